@@ -22,7 +22,7 @@ from ballast.scoring.history.top_entities import TopEntities
 from ballast.scoring.model import Model
 from ballast.scoring.slices import SliceKind
 from ballast.scoring.sources import JsonSource, Source, TableSource, guess_column
-from ballast.store.datasets import original_dataset, profiles, read_cells
+from ballast.store.datasets import original_dataset, profiles_by_name, read_cells
 from ballast.store.files import checksum
 from ballast.tables.columns import Column
 from ballast.training.reports import DecisionMade
@@ -162,7 +162,7 @@ def _open(
     batch.caller.require("train", "Evaluating on a stored dataset")
     dataset = original_dataset(desk.store, asked.dataset)
     cells = read_cells(desk.store, dataset, names + asked.side_columns)
-    return TableSource(cells, {column.name: column for column in profiles(dataset)}), dataset.fingerprint, []
+    return TableSource(cells, profiles_by_name(dataset)), dataset.fingerprint, []
 
 
 def _was_trained_on(model: Model, fingerprint: str | None) -> bool:

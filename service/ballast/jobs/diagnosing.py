@@ -6,7 +6,7 @@ from typing import Any
 
 from ballast.store import jobs
 from ballast.store.database import Store
-from ballast.store.datasets import original_dataset, profiles, read_cells, target_of
+from ballast.store.datasets import original_dataset, profiles_by_name, read_cells, target_of
 from ballast.store.schema import DatasetRow, JobRow
 from ballast.training.diagnosis.against import check_against
 from ballast.training.diagnosis.case import Case, Source
@@ -55,4 +55,4 @@ def _case(store: Store, diagnosis: Diagnosis) -> Case:
 
 def _source(store: Store, identifier: str) -> Source:
     dataset = store.get(DatasetRow, identifier)
-    return Source({column.name: column for column in profiles(dataset)}, partial(read_cells, store, dataset))
+    return Source(profiles_by_name(dataset), partial(read_cells, store, dataset))

@@ -13,7 +13,7 @@ from ballast.scoring.results import prediction_table, with_passed_through
 from ballast.scoring.sources import TableSource
 from ballast.store import jobs
 from ballast.store.database import Store
-from ballast.store.datasets import profiles, read_cells
+from ballast.store.datasets import profiles_by_name, read_cells
 from ballast.store.models import load_model
 from ballast.store.schema import DatasetRow, JobRow, ModelRow
 
@@ -60,7 +60,7 @@ class ScoringWork:
     def piece(self, number: int, on_progress: Callable[[float], None]) -> None:
         store, scoring = self._store, Scoring.model_validate(self._job.request)
         dataset, model = store.get(DatasetRow, scoring.dataset), load_model(store, store.get(ModelRow, scoring.model))
-        saved_as = {column.name: column for column in profiles(dataset)}
+        saved_as = profiles_by_name(dataset)
         model = model.taking_unlabelled(scoring.unlabelled_as_legitimate)
         names = [own.name for own in (columns_of(model) if model.history else model.columns)]
         values, warnings = TableSource(read_cells(store, dataset, names), saved_as).encode(model)

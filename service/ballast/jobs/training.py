@@ -10,7 +10,7 @@ from ballast.methods.run import Run
 from ballast.scoring.encoder import Encoder, require_columns
 from ballast.store import jobs
 from ballast.store.database import Store
-from ballast.store.datasets import original_dataset, profiles, read_cells, read_column, target_of
+from ballast.store.datasets import original_dataset, profiles, profiles_by_name, read_cells, read_column, target_of
 from ballast.store.schema import DatasetRow, JobRow
 from ballast.training.conclusion import conclude
 from ballast.training.fits import fit_final, fit_fold
@@ -100,7 +100,7 @@ def adaptation_rows(store: Store, identifier: str | None, encoder: Encoder) -> F
     if identifier is None:
         return None
     dataset = store.get(DatasetRow, identifier)
-    saved_as = {column.name: column for column in profiles(dataset)}
+    saved_as = profiles_by_name(dataset)
     return encoder.encode_table(read_cells(store, dataset, encoder.names), saved_as)[0]
 
 

@@ -19,7 +19,7 @@ from ballast.scoring.model import Model
 from ballast.scoring.results import PROBABILITY
 from ballast.scoring.sources import JsonSource, Source, TableSource
 from ballast.store.database import Store
-from ballast.store.datasets import original_dataset, profiles, read_cells, read_result
+from ballast.store.datasets import original_dataset, profiles_by_name, read_cells, read_result
 from ballast.store.events import LABELLED
 from ballast.store.schema import DatasetRow, EventRow, JobRow
 from ballast.tables.values import read_values
@@ -215,7 +215,7 @@ def _rows(store: Store, served: Served, amounts: list[str], asked: WhatIf) -> tu
 
 
 def _table(store: Store, dataset: DatasetRow, names: list[str]) -> TableSource:
-    return TableSource(read_cells(store, dataset, names), {column.name: column for column in profiles(dataset)})
+    return TableSource(read_cells(store, dataset, names), profiles_by_name(dataset))
 
 
 def _amounts(served: Served, source: Source, name: str) -> Floats:

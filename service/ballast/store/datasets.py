@@ -50,6 +50,10 @@ def profiles(dataset: DatasetRow) -> list[ColumnProfile]:
     return [ColumnProfile.model_validate(column) for column in dataset.columns]
 
 
+def profiles_by_name(dataset: DatasetRow) -> dict[str, ColumnProfile]:
+    return {column.name: column for column in profiles(dataset)}
+
+
 def read_cells(
     store: Store, dataset: DatasetRow, names: Sequence[str] | None = None, offset: int = 0, limit: int | None = None
 ) -> pl.DataFrame:
