@@ -10,8 +10,8 @@ from scipy.special import expit
 from ballast.methods.run import Run
 from ballast.training.diagnosis.against import check_against
 from ballast.training.diagnosis.case import Case, Source
-from ballast.training.diagnosis.pieces import conclude, measure_piece, pieces_of
-from ballast.training.diagnosis.request import Diagnosis
+from ballast.training.diagnosis.pieces import conclude, measure_piece
+from ballast.training.diagnosis.request import Diagnosis, pieces_of
 from ballast.training.diagnosis.shift import judged, shift_of_classes, shift_of_rows
 from tests.server import ok
 from tests.support import frame_of, stored

@@ -6,7 +6,7 @@ from ballast.api import examples
 from ballast.api.jobs import Job
 from ballast.api.service import TheService
 from ballast.api.submission import TheSubmission
-from ballast.jobs.diagnosing import diagnosis_job
+from ballast.jobs.diagnosis_job import diagnosis_job
 from ballast.training.diagnosis.request import Diagnosis
 
 router = APIRouter(prefix="/diagnoses", tags=["diagnoses"])

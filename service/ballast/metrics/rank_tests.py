@@ -3,23 +3,15 @@
 from math import factorial, prod, sqrt
 
 import numpy as np
-from pydantic import BaseModel, Field
 from scipy import stats
 from scipy.special import chdtrc, fdtrc, ndtr
 
 from ballast.arrays import Floats
+from ballast.metrics.omnibus import Omnibus
 
 DIGITS = 12
 """Scores that differ beyond this differ by rounding alone, and tie."""
 MOST_SIGNS_LISTED = 13
-
-
-class Omnibus(BaseModel):
-    """A test of whether all the recipes do alike."""
-
-    statistic: float | None = Field(description="Null if it is infinite: every dataset gave the same order.")
-    df: list[int] = Field(description="Degrees of freedom: one for chi-squared, two for F.")
-    p_value: float = Field(description="The chance of so large a statistic if the recipes were alike.")
 
 
 def ranks(scores: Floats) -> Floats:

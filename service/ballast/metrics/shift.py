@@ -6,7 +6,6 @@ Blanks are a bin like any other. Counts may be fractional, such as stored shares
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, xlogy
 
 from ballast.arrays import Array, Floats
 
@@ -60,6 +59,8 @@ def _joined(counts: Floats) -> Floats:
 
 def _g_test(counts: Floats) -> float:
     """The likelihood-ratio test of homogeneity, with Williams's correction."""
+    from scipy.special import chdtrc, xlogy  # the API starts without this import
+
     rows, bins, total, freedom = counts.sum(axis=1), counts.sum(axis=0), counts.sum(), counts.shape[1] - 1
     if not freedom:
         return 1.0

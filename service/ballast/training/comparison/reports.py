@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from ballast.metrics.rank_tests import Omnibus
+from ballast.metrics.omnibus import Omnibus
 from ballast.metrics.schema import Interval, Metrics
 
 

@@ -10,7 +10,7 @@ from ballast.metrics.corrections import holm
 from ballast.metrics.shift import column_shift, is_alarm
 from ballast.training.diagnosis.case import drawn
 from ballast.training.diagnosis.probe import affordable_rows, fit_probe, halves, ranking_areas
-from ballast.training.diagnosis.reports import Difference, ShiftedColumn, TwoSampleTest
+from ballast.training.diagnosis.reports import RowShift, ShiftedColumn, TwoSampleTest
 from ballast.training.diagnosis.sides import FEWEST_ROWS, Sides, adjusted
 from ballast.training.distributions import TOP_LEVELS, number_distribution
 
@@ -18,7 +18,7 @@ LEAST_ROC_AUC = 0.55
 MOST_LISTED = 1000
 
 
-def difference(sides: Sides, places: list[Ints], purpose: str, rate: float, run: Run) -> Difference | None:
+def difference(sides: Sides, places: list[Ints], purpose: str, rate: float, run: Run) -> RowShift | None:
     """`places` has each side's rows."""
     if min(map(len, places)) < FEWEST_ROWS:
         return None
@@ -27,7 +27,7 @@ def difference(sides: Sides, places: list[Ints], purpose: str, rate: float, run:
     sample = sides.to_tell_apart(np.concatenate([drawn(own, most, run) for own in places]))
     columns, classifier = _columns(sample, rate), _classifier(sample, rate, run)
     alarm = classifier.alarm or columns[0].alarm
-    return Difference(rows=tuple(sample.class_counts), alarm=alarm, columns=columns, classifier=classifier)
+    return RowShift(rows=tuple(sample.class_counts), alarm=alarm, columns=columns, classifier=classifier)
 
 
 def _columns(sample: Sample, rate: float) -> list[ShiftedColumn]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ballast.errors import listed, quoted
 from ballast.training.diagnosis.learning_curve import WELL_LEARNT
-from ballast.training.diagnosis.reports import Difference, Finding, Measures, Shift
+from ballast.training.diagnosis.reports import DatasetShift, Finding, Measures, RowShift
 
 MOST_FINDINGS = 7
 FEW_ROWS = 20
@@ -124,7 +124,7 @@ def _lack_of_data(measures: Measures, name: str) -> Iterator[Finding]:
         yield Finding(kind="lack_of_data", weight=min(0.25 + 3 * curve.gain, 0.7), text=text)
 
 
-def _shifts(shift: Shift, rare: str) -> Iterator[Finding]:
+def _shifts(shift: DatasetShift, rare: str) -> Iterator[Finding]:
     moved = {name: own.shares for name, own in (shift.prior or {}).items() if own.alarm}
     shares = ""
     if moved:
@@ -152,13 +152,13 @@ def _shifts(shift: Shift, rare: str) -> Iterator[Finding]:
         yield Finding(kind="prior_shift", weight=0.65, text=f"{shares} {_cure_for_shares(shift)}")
 
 
-def _cure_for_shares(shift: Shift) -> str:
+def _cure_for_shares(shift: DatasetShift) -> str:
     if one_sided := [name for name, own in (shift.prior or {}).items() if own.alarm and 0 in own.rows]:
         return f"Only one of the two sets has {listed(one_sided, 5)}: check that both are labelled and spelled alike."
     return "Give a job the new shares as prevalence, so that its probabilities follow them."
 
 
-def _where(difference: Difference) -> str:
+def _where(difference: RowShift) -> str:
     names = [column.column for column in difference.columns if column.alarm]
     place = f"in {listed(names, 5)}" if names else "in no one column by much, but in the columns together"
     verdict = "tells the two sets apart with" if difference.classifier.alarm else "cannot confirm it, at"

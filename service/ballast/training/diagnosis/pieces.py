@@ -19,15 +19,23 @@ from ballast.training.diagnosis.overlap import overlap
 from ballast.training.diagnosis.picture import picture
 from ballast.training.diagnosis.recipes import recipes
 from ballast.training.diagnosis.reports import DiagnosisReport, Measures
-from ballast.training.diagnosis.request import Diagnosis
+from ballast.training.diagnosis.request import pieces_of
 from ballast.training.diagnosis.shift import judged, shift_of_classes, shift_of_rows
 
-Piece = tuple[Callable[[Case, Run], object], ...]
-"""Each measure's result is kept under its name. Those of one piece share their costly part."""
-
-# The queue deals pieces out from the last, so neighbours in this list run side by side.
-PIECES: list[Piece] = [(leaks,), (picture,), (disjuncts,), (mislabelled,), (kinds, overlap), (learning_curve,)]
-SHIFT_PIECES: list[Piece] = [(shift_of_rows,), (shift_of_classes,)]
+MEASURES: dict[str, Callable[[Case, Run], object]] = {
+    measure.__name__: measure
+    for measure in (
+        leaks,
+        picture,
+        disjuncts,
+        mislabelled,
+        kinds,
+        overlap,
+        learning_curve,
+        shift_of_rows,
+        shift_of_classes,
+    )
+}
 
 
 class Measured(TypedDict):
@@ -37,13 +45,9 @@ class Measured(TypedDict):
     sampling: list[str]
 
 
-def pieces_of(diagnosis: Diagnosis) -> list[Piece]:
-    return PIECES if diagnosis.against is None else PIECES + SHIFT_PIECES
-
-
 def measure_piece(case: Case, number: int, on_progress: Callable[[float], None]) -> Measured:
     run = Run((case.diagnosis.seed, number), on_progress=on_progress)
-    results = {measure.__name__: measure(case, run) for measure in pieces_of(case.diagnosis)[number]}
+    results = {name: MEASURES[name](case, run) for name in pieces_of(case.diagnosis)[number]}
     return Measured(results=to_jsonable_python(results), sampling=run.journal.warnings)
 
 
@@ -52,7 +56,7 @@ def conclude(case: Case, pieces: list[Measured]) -> tuple[DiagnosisReport, list[
     results = {name: result for piece in pieces for name, result in piece["results"].items()}
     warnings, shift = list(case.survey.plan.warnings), None
     if case.diagnosis.against is not None:
-        parts = results.pop(shift_of_rows.__name__) | results.pop(shift_of_classes.__name__)
+        parts = results.pop("shift_of_rows") | results.pop("shift_of_classes")
         warnings += parts.pop("warnings")
         shift = judged(parts)
         if shift.missing_columns:

@@ -105,7 +105,7 @@ class TwoSampleTest(Tested):
     roc_auc: float = Field(description="Of a classifier that tells the two sets apart. 0.5 if it cannot.")
 
 
-class Difference(BaseModel):
+class RowShift(BaseModel):
     rows: tuple[int, int] = Field(description="On each side.")
     alarm: bool = Field(description="Whether any column, or the classifier, raised one.")
     columns: list[ShiftedColumn] = Field(description="Alarms first, then by psi.")
@@ -121,7 +121,7 @@ class ConceptShift(Tested):
     odds_p_value: float = Field(description="For the odds ratio.")
 
 
-class Shift(BaseModel):
+class DatasetShift(BaseModel):
     """Each pair is the dataset and the second one, or the earlier period and the later."""
 
     alarms: list[Alarm] = Field(description="The kinds of shift that were found.")
@@ -132,9 +132,9 @@ class Shift(BaseModel):
     missing_columns: list[str] = Field(description="Those that the second dataset lacks.")
     extra_columns: list[str] = Field(description="Those that only the second dataset has.")
     prior: dict[str, ShareShift] | None = Field(description="Null without labels on both sides.")
-    all_rows: Difference | None = Field(description="Null, like the next two, with under 10 different rows on a side.")
-    equal_shares: Difference | None = Field(description="With as many of each class on both sides, if shares differ.")
-    rare_class: Difference | None = Field(description="The rare class's rows alone.")
+    all_rows: RowShift | None = Field(description="Null, like the next two, with under 10 different rows on a side.")
+    equal_shares: RowShift | None = Field(description="With as many of each class on both sides, if shares differ.")
+    rare_class: RowShift | None = Field(description="The rare class's rows alone.")
     concept: dict[str, ConceptShift] | None = Field(description="For classes with 10 rows on each side.")
 
 
@@ -183,7 +183,7 @@ class Measures(BaseModel):
     disjuncts: dict[str, Disjuncts] = Field(description="Its clusters.")
     learning_curve: dict[str, LearningCurve] = Field(description="How the figures grow with the rows.")
     leaks: Leaks = Field(description="Ids, columns that give the class away, and duplicates.")
-    shift: Shift | None = Field(description="Null unless a second dataset or period was given.")
+    shift: DatasetShift | None = Field(description="Null unless a second dataset or period was given.")
     picture: Picture = Field(description="Points to plot.")
     sampling: list[str] = Field(description="Each measure that used only some of the rows.")
 

@@ -1,4 +1,4 @@
-"""What a user asks of a diagnosis."""
+"""What a user asks of a diagnosis, and the pieces of work that this comes to."""
 
 from typing import Annotated, Literal
 
@@ -31,3 +31,9 @@ class Diagnosis(Effort, LabelledTable):
     """The chance allowed of any shift alarm at all when nothing has shifted."""
     picture: Projection = "principal_components"
     """`evolved` finds two formulas by genetic programming that keep the classes apart."""
+
+
+def pieces_of(diagnosis: Diagnosis) -> list[list[str]]:
+    """Each piece's measures, which share their costly part. Pieces that are next to each other run side by side."""
+    pieces = [["leaks"], ["picture"], ["disjuncts"], ["mislabelled"], ["kinds", "overlap"], ["learning_curve"]]
+    return pieces if diagnosis.against is None else [*pieces, ["shift_of_rows"], ["shift_of_classes"]]

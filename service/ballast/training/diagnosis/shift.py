@@ -11,7 +11,7 @@ from ballast.training.diagnosis.case import Case
 from ballast.training.diagnosis.concept import concept_shift
 from ballast.training.diagnosis.differences import difference
 from ballast.training.diagnosis.prior import prior_shift
-from ballast.training.diagnosis.reports import Alarm, Shift
+from ballast.training.diagnosis.reports import Alarm, DatasetShift
 from ballast.training.diagnosis.sides import FEWEST_ROWS, sides_of
 
 
@@ -49,8 +49,8 @@ def shift_of_classes(case: Case, run: Run) -> dict[str, Any]:
     }
 
 
-def judged(parts: dict[str, Any]) -> Shift:
-    shift = Shift(alarms=[], **parts)
+def judged(parts: dict[str, Any]) -> DatasetShift:
+    shift = DatasetShift(alarms=[], **parts)
     concept, rate = (shift.concept or {}).values(), shift.significance
     covariate = bool(shift.all_rows and shift.all_rows.alarm) and (not shift.equal_shares or shift.equal_shares.alarm)
     rare = bool(shift.rare_class and shift.rare_class.alarm)
