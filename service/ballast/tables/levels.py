@@ -8,15 +8,18 @@ from decimal import Decimal
 import numpy as np
 import polars as pl
 
+from ballast.arrays import Ints
 from ballast.errors import quoted
 from ballast.tables.columns import Column
+from ballast.tables.distinct import Distinct, distinct
 from ballast.tables.words import MISSING_SIGNS, PADDING, SPACES, TRUTHS, BadCellError, tidy
 
 # No leading zeros, and no exponent without a sign: 007 and 12E3 are codes.
-NUMERAL = r"[-+]?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+][0-9]{1,3})?"
-FEW_SPELLINGS = 500
+_NUMERAL = r"[-+]?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+][0-9]{1,3})?"
+FEW_SPELLINGS = 200
 
-_numeral = re.compile(NUMERAL)
+_numeral = re.compile(_NUMERAL)
+_ordinal = re.compile(f"{_NUMERAL}|[0-9]+")
 
 
 def level_key(column: Column) -> Callable[[object], str | None]:
@@ -45,15 +48,35 @@ def as_text(value: object) -> str:
     return _shortest(str(value))
 
 
+def read_levels(column: Column, cells: pl.Series) -> tuple[Ints, list[str]]:
+    """Each cell's place among the levels, or -1 for a blank; and the levels' names."""
+    found = distinct(cells)
+    keys = _keys(column, found.cells)
+    levels = count_levels(_spellings(found, keys))
+    levels = levels[levels["key"].arg_sort()]
+    if all(map(_ordinal.fullmatch, levels["key"])):
+        levels = levels[np.argsort(levels["key"].cast(pl.Float64).to_numpy(), kind="stable")]
+    # The levels come first, so they are numbered in their order, and a blank after them.
+    codes = distinct(levels["key"].append(keys)).places[len(levels) :].astype(np.int64)
+    codes[codes == len(levels)] = -1
+    return codes.take(found.places), levels["name"].to_list()
+
+
 def count_spellings(column: Column, cells: pl.Series) -> pl.DataFrame:
     """Each different `cell` that is not blank, with its `count` and its level's `key`."""
-    counts = cells.to_frame("cell").group_by("cell").len("count")
-    return counts.with_columns(key=_keys(column, counts["cell"])).drop_nulls("key")
+    found = distinct(cells)
+    return _spellings(found, _keys(column, found.cells))
+
+
+def _spellings(found: Distinct, keys: pl.Series) -> pl.DataFrame:
+    spellings = pl.DataFrame({"cell": found.cells, "count": found.counts, "key": keys})
+    return spellings.drop_nulls("key") if keys.has_nulls() else spellings
 
 
 def count_levels(spellings: pl.DataFrame) -> pl.DataFrame:
     """Each level's `key`, `count`, and `name`: its commonest trimmed spelling."""
-    named = spellings.select("key", "count", name=pl.col("cell").str.strip_chars(PADDING))
+    names = spellings["cell"].str.strip_chars(PADDING)
+    named = pl.DataFrame({"key": spellings["key"], "count": spellings["count"], "name": names})
     if not may_repeat(named["key"]):
         return named
     shared = named["key"].is_duplicated()
@@ -91,21 +114,23 @@ def _shortest(numeral: str) -> str:
     return "0" if text == "-0" else text
 
 
-def _keys(column: Column, distinct: pl.Series) -> pl.Series:
+def _keys(column: Column, cells: pl.Series) -> pl.Series:
+    """What `level_key` gives for each cell."""
     key = level_key(column)
-    if len(distinct) <= FEW_SPELLINGS or column.matching == "truth":
-        return pl.Series([key(cell) for cell in distinct], dtype=pl.String)
+    if len(cells) <= FEW_SPELLINGS or column.matching == "truth":
+        return pl.Series([key(cell) for cell in cells], dtype=pl.String)
     if column.matching == "exact":
-        keys = distinct.str.strip_chars(PADDING)
+        keys = cells.str.strip_chars(PADDING)
     else:
-        keys = distinct.clone()
-        if len(untidy := distinct.str.contains("[^ -~]|^ | $|  ").arg_true()):
-            tidied = distinct[untidy].str.normalize("NFKC").str.replace_all(SPACES, " ").str.strip_chars(" ")
+        keys = cells.clone()
+        if len(untidy := cells.str.contains("[^ -~]|^ | $|  ").arg_true()):
+            tidied = cells[untidy].str.normalize("NFKC").str.replace_all(SPACES, " ").str.strip_chars(" ")
             keys.scatter(untidy, tidied)
         if column.matching == "loose":
             keys = keys.str.to_lowercase()
     # What is left is its own key, but for blanks, truth values and numerals that have a shorter spelling.
     special = keys.str.contains(r"^(?:[-+]?[0-9]+(?:\.[0-9]*0|,[0-9]+|[0-9.,]*[eE][-+][0-9]+)|\+[0-9.]+|-0)$")
     lower = keys if column.matching == "loose" else keys.str.to_lowercase()
-    places = (special | lower.is_in([*_blanks(column), "true", "false"])).arg_true()
-    return keys.scatter(places, pl.Series([key(cell) for cell in distinct[places]], dtype=pl.String))
+    if len(places := (special | lower.is_in([*_blanks(column), "true", "false"])).arg_true()):
+        keys.scatter(places, pl.Series([key(cell) for cell in cells[places]], dtype=pl.String))
+    return keys

@@ -97,8 +97,8 @@ def _singular(unit: str) -> str:
 
 def cast_plain(cells: pl.Series, column: Column) -> pl.Series:
     """Bare numbers, at the speed of a cast. Null for any other cell."""
-    if len(cells) > _MANY_CELLS and cells.head(100).str.contains("^-?[0-9]+$").all():
-        whole = cells.cast(pl.Int64, strict=False)  # Twice as fast.
+    if len(cells) > _MANY_CELLS and cells.head(100).str.contains("^-?[0-9]{1,9}$").all():
+        whole = cells.cast(pl.Int32, strict=False)  # Twice as fast.
         if whole.null_count() == cells.null_count():
             return whole.cast(pl.Float64)
     if column.decimal == ",":

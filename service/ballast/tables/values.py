@@ -8,17 +8,20 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ballast.arrays import Floats, Ints
+from ballast.arrays import Floats
 from ballast.errors import InvalidInputError, quoted
 from ballast.tables.columns import Column
 from ballast.tables.dates import cast_by_day, cast_iso, parse_datetime
-from ballast.tables.levels import NUMERAL, as_text, count_levels, count_spellings, level_key
+from ballast.tables.distinct import distinct
+from ballast.tables.levels import as_text, level_key, read_levels
 from ballast.tables.numbers import cast_dressed, cast_padded, cast_plain, parse_number
 from ballast.tables.words import MISSING_WORDS, TRUTHS, BadCellError, folded, tidy
 
 __all__ = ["BadCellError", "level_key", "read_levels", "read_values", "value_reader"]
 
 FEW_CELLS = 32
+
+Cast = Callable[[pl.Series, Column], pl.Series]
 
 
 class Scan(NamedTuple):
@@ -68,44 +71,37 @@ def read_values(column: Column, cells: pl.Series) -> Floats:
     return scan.values
 
 
-def read_levels(column: Column, cells: pl.Series) -> tuple[Ints, list[str]]:
-    """Each cell's place among the levels, or -1 for a blank; and the levels' names."""
-    spellings = count_spellings(column, cells)
-    levels = count_levels(spellings).sort("key")
-    if levels["key"].str.contains(f"^(?:{NUMERAL}|[0-9]+)$").all():
-        levels = levels.sort(pl.col("key").cast(pl.Float64), "key")
-    coded = spellings.join(levels.with_row_index("code"), on="key")
-    codes = cells.replace_strict(coded["cell"], coded["code"], default=-1, return_dtype=pl.Int64)
-    return codes.to_numpy(writable=True), levels["name"].to_list()
-
-
 def scan_values(column: Column, cells: pl.Series, most_faults: int) -> Scan:
     """Casts take the cells that they are sure of, in bulk. The scalar reader has each different cell that is left."""
     first, *later = _CASTS[column.type]
-    values = first(cells, column).to_numpy(writable=True)
-    places = np.flatnonzero(~np.isfinite(values))
-    if len(places) == cells.null_count():
+    cast = first(cells, column)
+    values = (cast.fill_null(math.nan) if cast.has_nulls() else cast).to_numpy(writable=True)
+    read = np.isfinite(values)
+    if np.count_nonzero(read) == cells.count():
         return Scan(_without_sentinels(values, column), {}, {})
-    left = cells if len(places) == len(cells) else cells.gather(places)
-    for cast in later:
-        if left.head(100 * FEW_CELLS).n_unique() <= FEW_CELLS and left.n_unique() <= FEW_CELLS:
-            break
-        values[places] = found = cast(left, column).to_numpy()
-        unread = np.flatnonzero(~np.isfinite(found))
-        places, left = places[unread], left.gather(unread)
-    read, words, faults = value_reader(column), {}, {}
-    for cell in left.drop_nulls().unique(maintain_order=True):
+    left = distinct(cells.filter(pl.Series(~read)))
+    scan = _scan_distinct(column, left.cells, later, most_faults)
+    values[np.flatnonzero(~read)] = scan.values.take(left.places)
+    return scan._replace(values=_without_sentinels(values, column))
+
+
+def _scan_distinct(column: Column, cells: pl.Series, casts: list[Cast], most_faults: int) -> Scan:
+    scan, places = Scan(np.full(len(cells), np.nan), {}, {}), np.arange(len(cells))
+    for cast in casts:
+        if len(places) > FEW_CELLS:
+            found = cast(cells[places], column).to_numpy()
+            taken = np.isfinite(found)
+            scan.values[places[taken]], places = found[taken], places[~taken]
+    read = value_reader(column)
+    for place, cell in zip(places, cells[places], strict=True):
         try:
-            words[cell] = read(cell)
+            if cell is not None:
+                scan.values[place] = scan.words[cell] = read(cell)
         except BadCellError as error:
-            faults[cell] = str(error)
-            if len(faults) >= most_faults:
+            scan.faults[cell] = str(error)
+            if len(scan.faults) >= most_faults:
                 break
-    if all(map(math.isnan, words.values())):
-        values[places] = np.nan
-    else:
-        values[places] = left.replace_strict(words, default=None, return_dtype=pl.Float64).to_numpy()
-    return Scan(_without_sentinels(values, column), words, faults)
+    return scan
 
 
 def fault_error(column: Column, cells: pl.Series, scan: Scan) -> InvalidInputError:
@@ -142,7 +138,7 @@ def _parse_boolean(text: str, column: Column) -> float:
 
 
 _PARSERS = {"number": parse_number, "boolean": _parse_boolean, "datetime": parse_datetime}
-_CASTS: dict[str, list[Callable[[pl.Series, Column], pl.Series]]] = {
+_CASTS: dict[str, list[Cast]] = {
     "number": [cast_plain, cast_padded, cast_dressed],
     "boolean": [lambda cells, _: pl.Series(np.full(len(cells), np.nan))],
     "datetime": [cast_iso, cast_by_day],
