@@ -35,12 +35,12 @@ def timed(work, runs=1):
 def warm_server(**settings):
     with tempfile.TemporaryDirectory() as folder, running_server(Path(folder), **settings) as server:
         dataset = server.upload(frame_of(*simulated(2000)))
-        for _ in range(3):
-            server.train(dataset)
+        for _ in range(3):  # until both fitting processes have started
+            server.train(dataset, recipe={"learner": "gradient_boosting"})
         yield server
 
 
 def show(title, rows):
     style = {"tbl_formatting": "MARKDOWN", "tbl_hide_column_data_types": True, "tbl_hide_dataframe_shape": True}
     with pl.Config(**style, tbl_rows=-1, tbl_cols=-1, tbl_width_chars=250, fmt_str_lengths=80, float_precision=4):
-        print(f"\n{title}\n\n{pl.DataFrame(rows)}", flush=True)
+        print(f"\n{title}\n\n{pl.DataFrame(rows, infer_schema_length=None)}", flush=True)
