@@ -15,7 +15,7 @@ class Shape(NamedTuple):
     blank: float = 0.0
 
     def table(self, seed=1):
-        """Values, labels, and each column's count of levels. The rarest class has a twentieth of the commonest's rows."""
+        """Values, labels, and each column's count of levels. The commonest class is 20 times the rarest."""
         sizes = np.geomspace(20, 1, self.classes)
         values, labels = make_classification(
             self.rows,

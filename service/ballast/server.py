@@ -52,7 +52,7 @@ def serve(settings: Settings, host: str, port: int, beside: Callable[[Service, s
     with ExitStack() as stack:
         socket = stack.enter_context(config.bind_socket())
         if settings.workers:
-            stack.enter_context(supervised_worker(settings))
+            stack.enter_context(supervised_worker(settings, service.queue.bell))
         warm_up()
         service.serving.refresh()
         # What is loaded by now lives for good. Leaving it out of collections keeps their pauses short.

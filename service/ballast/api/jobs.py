@@ -21,7 +21,7 @@ from ballast.api.helpers import HelpersDesk
 from ballast.api.service import Limit, Offset, Page, RowLimit, Service, TheService, View, page
 from ballast.api.submission import TheSubmission
 from ballast.errors import ConflictError
-from ballast.jobs.training import training_job
+from ballast.jobs.training_job import training_job
 from ballast.scoring.results import PROBABILITY
 from ballast.store import jobs
 from ballast.store.database import Store

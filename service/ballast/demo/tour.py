@@ -10,7 +10,7 @@ from ballast.api.predict import PredictRequest, predict_rows
 from ballast.api.service import Service
 from ballast.demo.payments import simulate_payments
 from ballast.demo.transactions import simulate_transactions
-from ballast.jobs.training import training_job
+from ballast.jobs.training_job import training_job
 from ballast.live.changes import Change, change
 from ballast.live.history.outcomes import set_outcomes
 from ballast.methods.learners.quinlan import C45

@@ -9,7 +9,8 @@ from typing import Any
 from ballast.arrays import Floats
 from ballast.errors import BallastError, OutageError, explained
 from ballast.jobs import suspects
-from ballast.jobs.training import adaptation_rows, require_adaptation_columns
+from ballast.jobs.training import adaptation_rows
+from ballast.jobs.training_job import require_adaptation_columns
 from ballast.methods.run import Run
 from ballast.methods.sample import Sample
 from ballast.store import jobs

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 from ballast.errors import ConflictError, InvalidInputError, listed, quoted
-from ballast.jobs.training import require_adaptation_columns, training_job
+from ballast.jobs.training_job import require_adaptation_columns, training_job
 from ballast.store.database import Store
 from ballast.store.datasets import original_dataset, profiles, read_column, target_of
 from ballast.store.schema import JobRow

@@ -9,6 +9,7 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from ballast.errors import UnavailableError
+from ballast.jobs.bell import Bell
 from ballast.settings import Settings
 from ballast.store import workers
 from ballast.store.database import Store, not_found
@@ -37,7 +38,7 @@ def migrate(store: Store) -> None:
 
 class Queue:
     def __init__(self, store: Store, settings: Settings) -> None:
-        self._store, self._settings = store, settings
+        self._store, self._settings, self.bell = store, settings, Bell()
         self._client = DBOSClient(
             system_database_url=store.url,
             system_database_engine=store.engine,
@@ -56,6 +57,7 @@ class Queue:
             if job.model:
                 _require(session, ModelRow, {job.model})
             session.add(job)
+        self.bell.ring()
         return job
 
     def enqueue(self, session: Session, job: JobRow, slots: int) -> None:

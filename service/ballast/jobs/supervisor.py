@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
 
+from ballast.jobs.bell import Bell
 from ballast.processes.lifeline import SPAWN, STOP_SECONDS, end_with_parent
+from ballast.processes.loading import loading
 from ballast.settings import Settings
 
 CHECK_SECONDS = 1.0
@@ -15,11 +17,11 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def supervised_worker(settings: Settings) -> Iterator[None]:
+def supervised_worker(settings: Settings, bell: Bell) -> Iterator[None]:
     stopping = threading.Event()
 
     def start() -> BaseProcess:
-        process = SPAWN.Process(target=_work, args=(settings,), name="ballast-worker")
+        process = SPAWN.Process(target=_work, args=(settings, bell), name="ballast-worker")
         process.start()
         return process
 
@@ -43,8 +45,9 @@ def supervised_worker(settings: Settings) -> Iterator[None]:
         supervisor.join()
 
 
-def _work(settings: Settings) -> None:
+def _work(settings: Settings, bell: Bell) -> None:
     end_with_parent()
-    from ballast.jobs.worker import work
+    with loading():
+        from ballast.jobs.worker import work
 
-    work(settings)
+    work(settings, bell=bell)

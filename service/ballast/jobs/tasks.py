@@ -2,52 +2,35 @@
 
 import time
 from collections.abc import Callable, Hashable
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
-from ballast.jobs.comparing import ComparingWork
-from ballast.jobs.diagnosing import DiagnosingWork
-from ballast.jobs.scoring import ScoringWork
-from ballast.jobs.training import TrainingWork
 from ballast.logs import start_logging
 from ballast.settings import Settings
 from ballast.store.database import Store
-from ballast.store.schema import JobRow, Kind
-from ballast.training.warm_up import warm_up
+from ballast.store.schema import JobRow
 
-
-class Work(Protocol):
-    """A job is numbered pieces, which may run in any process and order, and then a conclusion that ends it."""
-
-    def __init__(self, store: Store, job: JobRow, kept: dict[Hashable, Any]) -> None:
-        """`kept` lasts from one job to the next, until the process is idle."""
-
-    def piece(self, number: int, on_progress: Callable[[float], None]) -> None: ...
-
-    def conclude(self) -> None: ...
-
-
-KINDS: dict[Kind, type[Work]] = {
-    "training": TrainingWork,
-    "scoring": ScoringWork,
-    "comparison": ComparingWork,
-    "diagnosis": DiagnosingWork,
-}
+if TYPE_CHECKING:
+    from ballast.jobs.kinds import Work
 
 
 class WorkersDesk:
     def __init__(self, settings: Settings, on_progress: Callable[[float], None]) -> None:
+        # The worker itself only names these tasks, and should not pay for what they import.
+        from ballast.jobs.kinds import KINDS
+        from ballast.training.warm_up import warm_up
+
         start_logging(settings.log_level)
-        self.on_progress, self._store = on_progress, Store(settings)
+        self.on_progress, self._store, self._kinds = on_progress, Store(settings), KINDS
         self._in_hand: dict[str, Work] = {}
         self._kept: dict[Hashable, Any] = {}
         warm_up()
 
-    def work(self, job: str) -> Work:
+    def work(self, job: str) -> "Work":
         """A table is read once for all the pieces of its job that come to this process."""
         if job not in self._in_hand:
             self._in_hand.clear()
             row = self._store.get(JobRow, job)
-            self._in_hand[job] = KINDS[row.kind](self._store, row, self._kept)
+            self._in_hand[job] = self._kinds[row.kind](self._store, row, self._kept)
         return self._in_hand[job]
 
     def tidy(self) -> None:

@@ -1,45 +1,22 @@
-"""A training job: a piece for each fold (or for several, if there are many), and a last one for the final fit."""
+"""The work of a training job: its folds, its final fit and its conclusion."""
 
 from collections.abc import Callable, Hashable
-from functools import cache, partial
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 from ballast.arrays import Floats
 from ballast.methods.run import Run
-from ballast.scoring.encoder import Encoder, require_columns
+from ballast.scoring.encoder import Encoder
 from ballast.store import jobs
 from ballast.store.database import Store
-from ballast.store.datasets import original_dataset, profiles, profiles_by_name, read_cells, read_column, target_of
+from ballast.store.datasets import profiles_by_name, read_cells
 from ballast.store.schema import DatasetRow, JobRow
 from ballast.training.conclusion import conclude
 from ballast.training.fits import fit_final, fit_fold
-from ballast.training.plan import Plan, make_plan
+from ballast.training.plan import Plan
 from ballast.training.problem import pose_problem, read_inputs
-from ballast.training.request import Training
 from ballast.training.rows import read_rows
-
-MOST_FOLD_PIECES = 50
-
-
-def training_job(store: Store, training: Training) -> JobRow:
-    dataset = original_dataset(store, training.dataset)
-    target = target_of(dataset, training.target)
-    training = training.model_copy(update={"target": target})
-    plan = make_plan(training, profiles(dataset), partial(read_column, store, dataset))
-    require_adaptation_columns(store, plan)
-    return JobRow(
-        kind="training",
-        dataset=dataset.id,
-        other_datasets=[] if training.recipe.adapt_to is None else [training.recipe.adapt_to],
-        target=target,
-        pieces=min(plan.fold_count, MOST_FOLD_PIECES) + 1,
-        cells=plan.cells,
-        time_limit=training.time_limit,
-        request=plan.training.model_dump(mode="json"),
-        plan=plan.model_dump(mode="json"),
-        warnings=plan.warnings,
-    )
 
 
 class TrainingWork:
@@ -88,12 +65,6 @@ class TrainingWork:
         with store.files.writing(store.files.result(job.id)) as draft:
             result.held_out.write_parquet(draft)
         jobs.succeed_with_model(store, job, result.warnings, result.model)
-
-
-def require_adaptation_columns(store: Store, plan: Plan) -> None:
-    if (identifier := plan.training.recipe.adapt_to) is not None:
-        others = {column["name"] for column in store.get(DatasetRow, identifier).columns}
-        require_columns("recipe.adapt_to: the dataset", [column.name for column in plan.inputs], others)
 
 
 def adaptation_rows(store: Store, identifier: str | None, encoder: Encoder) -> Floats | None:

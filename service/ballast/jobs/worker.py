@@ -12,6 +12,7 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 
 from ballast.errors import explained
 from ballast.jobs import workflows
+from ballast.jobs.bell import Bell
 from ballast.jobs.heartbeat import Heartbeat
 from ballast.jobs.housekeeping import Housekeeping
 from ballast.jobs.pieces import Lane
@@ -30,7 +31,9 @@ TIDY_SECONDS = 10.0
 logger = logging.getLogger(__name__)
 
 
-def work(settings: Settings, stop_on: tuple[signal.Signals, ...] = (signal.SIGTERM,)) -> NoReturn:
+def work(
+    settings: Settings, stop_on: tuple[signal.Signals, ...] = (signal.SIGTERM,), bell: Bell | None = None
+) -> NoReturn:
     """A signal hands the work back at once. A kill is as safe, but other machines take longer to notice it."""
     start_logging(settings.log_level)
     signals: list[int] = []
@@ -59,12 +62,13 @@ def work(settings: Settings, stop_on: tuple[signal.Signals, ...] = (signal.SIGTE
     _repeat(housekeeping.tidy, TIDY_SECONDS)
     _repeat(slots.agree, BEAT_SECONDS)
     _repeat(spare_lane.serve, SPARE_LANE_SECONDS)
-    next_beat = 0.0
+    next_beat, bell = 0.0, bell or Bell()
     while not signals:
         if time.monotonic() > next_beat:
             _try(heartbeat.beat)
             next_beat = time.monotonic() + BEAT_SECONDS
-        time.sleep(POLL_SECONDS)
+        if bell.rang_within(POLL_SECONDS):
+            DBOS.wake_queue(QUEUE)
     _try(heartbeat.leave)
     os._exit(0)  # without waiting for the fits, which end with this process
 

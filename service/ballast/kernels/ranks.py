@@ -23,9 +23,8 @@ def rank_among(cuts: Floats, values: Floats, ranks: Array) -> None:
 
 
 @kernel
-def bin_rows(rows: Floats, categorical: Array, starts: Ints, cuts: Floats) -> Array:
-    """The bin of each value. Feature f has starts[f + 1] - starts[f] bins, and blanks take the next code."""
-    codes = np.empty(rows.shape, np.uint16)
+def bin_rows(rows: Floats, categorical: Array, starts: Ints, cuts: Floats, codes: Array) -> None:
+    """Sets the bin of each value. Feature f has starts[f + 1] - starts[f] bins, and blanks take the next code."""
     buffer, ranks = np.empty(BLOCK), np.empty(BLOCK, np.int64)
     for first in range(0, len(rows), BLOCK):
         values = buffer[: min(BLOCK, len(rows) - first)]
@@ -40,4 +39,3 @@ def bin_rows(rows: Floats, categorical: Array, starts: Ints, cuts: Floats) -> Ar
                     codes[first + i, feature] = bins
                 else:
                     codes[first + i, feature] = int(values[i]) if categorical[feature] else ranks[i]
-    return codes

@@ -1,10 +1,13 @@
 """A pool's values as bin numbers, for the tree grower."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from ballast.arrays import Array, Floats
+from ballast.arrays import Array, Floats, Ints
+from ballast.kernels.bins import copy_columns, find_bins
 from ballast.kernels.growth import Bins
 from ballast.kernels.lanes import LANES
 from ballast.kernels.ranks import bin_rows
@@ -13,6 +16,8 @@ from ballast.methods.sample import Pool, once
 EXACT_ROWS = 4096
 LARGE_TABLE_BINS = 255
 MAX_BINS = 65_000
+COLUMNS_AT_ONCE = 8
+"""A cache line of each row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,52 +39,54 @@ def binned(pool: Pool, max_bins: int | None, *, as_base: bool = False) -> Binned
 
 
 def _extend(table: Binned, pool: Pool) -> Binned:
-    codes = bin_rows(pool.own_values, table.bins.categorical, table.bins.starts, table.cuts)
-    return replace(table, codes=_with_spare_rows(table.codes[: len(pool) - len(codes)], codes))
+    return replace(table, codes=_codes(table.codes[: len(pool) - len(pool.own_values)], pool.own_values, table))
 
 
-def _with_spare_rows(*codes: Array) -> Array:
-    width = codes[0].shape[1]
-    return np.concatenate([*codes, np.zeros((-(-LANES // width), width), np.uint16)])
+def codes_of(values: Floats, table: Binned) -> Array:
+    """Of rows that are not the pool's."""
+    return _codes(table.codes[:0], values, table)[: len(values)]
+
+
+def _codes(earlier: Array, values: Floats, table: Binned) -> Array:
+    width = values.shape[1]
+    codes = np.zeros((len(earlier) + len(values) + -(-LANES // width), width), np.uint16)
+    codes[: len(earlier)] = earlier
+    bin_rows(values, table.bins.categorical, table.bins.starts, table.cuts, codes[len(earlier) :])
+    return codes
 
 
 def _bin(pool: Pool, max_bins: int | None) -> Binned:
     categorical = pool.features.categorical
     most = max_bins or (EXACT_ROWS if len(pool) <= EXACT_ROWS else LARGE_TABLE_BINS)
-    by_class = [np.flatnonzero(pool.labels == label) for label in np.flatnonzero(np.bincount(pool.labels))]
+    of_numbers = _ranges(pool, np.flatnonzero(~categorical), most)
     ranges = [
-        np.tile(np.arange(levels, dtype=np.float64), (2, 1))
-        if is_category
-        else _ranges(np.ascontiguousarray(pool.values[:, feature]), by_class, most)
-        for feature, (is_category, levels) in enumerate(zip(categorical, pool.features.level_counts, strict=True))
+        np.tile(np.arange(levels, dtype=np.float64), (2, 1)) if is_category else next(of_numbers)
+        for is_category, levels in zip(categorical, pool.features.level_counts, strict=True)
     ]
     lows, highs = np.hstack(ranges)
     starts = np.cumsum([0] + [own.shape[1] for own in ranges])
     next_lows = np.roll(lows, -1)
     middles = highs / 2 + next_lows / 2
-    cuts = np.where(middles < next_lows, middles, highs)
-    codes = _with_spare_rows(bin_rows(pool.values, categorical, starts, cuts))
-    return Binned(Bins(categorical, starts, lows, highs), cuts, codes)
+    cuts, none = np.where(middles < next_lows, middles, highs), np.empty((0, len(ranges)), np.uint16)
+    table = Binned(Bins(categorical, starts, lows, highs), cuts, none)
+    return replace(table, codes=_codes(none, pool.values, table))
 
 
-def _ranges(values: Floats, by_class: list[Array], most: int) -> Floats:
-    """The least and the greatest value of each bin."""
-    ordered = _sorted_numbers(values)
-    if not len(ordered):
-        return np.zeros((2, 1))
-    highs = ordered[np.append(ordered[1:] != ordered[:-1], True)]
-    if len(highs) > most:
-        # Each class places an equal share of the edges. Plain quantiles would put a rare class's tail in one bin.
-        edges = max(1, (most - 1) // len(by_class))
-        quantiles = [ordered[-1:]]
-        for rows in by_class:
-            own = _sorted_numbers(values[rows])
-            quantiles.append(own[np.arange(1, edges + 1) * len(own) // (edges + 1)] if len(own) else own)
-        highs = np.unique(np.concatenate(quantiles))
-    lows = ordered[np.append(0, np.searchsorted(ordered, highs[:-1], side="right"))]
-    return np.stack([lows, highs])
-
-
-def _sorted_numbers(values: Floats) -> Floats:
-    ordered = np.sort(values)
-    return ordered[: np.searchsorted(ordered, np.nan)]
+def _ranges(pool: Pool, features: Ints, most: int) -> Iterator[Floats]:
+    """For each feature, the least and the greatest value of each bin."""
+    # Each class places an equal share of the edges. Plain quantiles would put a rare class's tail in one bin.
+    labels = pool.labels.astype(np.uint16) if len(pool) > most else np.zeros(len(pool), np.uint16)
+    rows, runs = np.argsort(labels, kind="stable"), np.unique(np.append(0, np.bincount(labels).cumsum()))
+    edges, work = max(1, (most - 1) // (len(runs) - 1)), np.empty((3, len(runs) - 1), np.int64)
+    exact, coarse = np.empty((2, min(most, len(pool)))), np.empty((2, min(most, len(pool)) + len(runs)))
+    block = np.empty((min(COLUMNS_AT_ONCE, len(features)), len(pool)))
+    for first in range(0, len(features), COLUMNS_AT_ONCE):
+        columns = block[: len(features) - first]
+        copy_columns(pool.values, rows, features[first : first + len(columns)], columns)
+        for start, end in pairwise(runs):
+            columns[:, start:end].sort()
+        for column in columns:
+            if (count := find_bins(column, runs, 0, work, exact)) >= 0:
+                yield exact[:, :count].copy() if count else np.zeros((2, 1))
+            else:
+                yield coarse[:, : find_bins(column, runs, edges, work, coarse)].copy()

@@ -76,7 +76,9 @@ class Sample:
 
     @property
     def values(self) -> Floats:
-        return self.pool.values[self.rows]
+        """Not to be written to: for a sample of the whole pool, it is the pool's own."""
+        whole = len(self) == len(self.pool) and np.array_equal(self.rows, np.arange(len(self)))
+        return self.pool.values if whole else self.pool.values.take(self.rows, axis=0)
 
     @property
     def origins(self) -> Ints:

@@ -47,12 +47,12 @@ class Measurement:
         return "All rows are of one class."
 
 
-def measure(rows: Rows, *, fitted_on_rows: bool = False, bare: bool = False) -> Measurement:
-    """A `bare` one takes half the time, and has only the overall figures that can be averaged over folds."""
+def measure(rows: Rows, *, fitted_on_rows: bool = False, bare: bool = False, every_class: bool = False) -> Measurement:
+    """A `bare` one has only the figures that can be averaged over folds. `every_class` adds the negative's areas."""
     tally = rows.tally(np.zeros(len(rows), dtype=np.int64), 1).map(lambda sums: sums[0])
     roc_auc, average_precision = np.full((2, rows.class_count), np.nan)
     calibration_errors = []
-    for label in rows.scored_classes if bare else range(rows.class_count):
+    for label in range(rows.class_count) if every_class else rows.scored_classes:
         ranking = rows.ranking(label)
         roc_auc[label], average_precision[label] = areas(ranking.positives, ranking.negatives)
         if not bare and rows.positive in (None, label):

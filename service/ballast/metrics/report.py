@@ -65,7 +65,7 @@ def build_report(
     """`seed` moves only the intervals, and `fitted_on_rows` only the Hosmer-Lemeshow degrees of freedom."""
     confusion, predictions = _confusion(predictions), predictions.with_weight()
     classes, rows = list(predictions.classes), Rows.of(predictions)
-    whole = measure(rows, fitted_on_rows=fitted_on_rows)
+    whole = measure(rows, fitted_on_rows=fitted_on_rows, every_class=True)
     repeats, folds = _measure_parts(predictions, rows, whole, fitted_on_rows)
     averages = average(whole, repeats, list(folds.values()))
     defined = [name for name in METRIC_NAMES if not isnan(averages.figures[name])]

@@ -1,6 +1,7 @@
 """Weighted predictions, and the counts and sums taken from them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -61,6 +62,15 @@ class Rows:
         )
 
     def ranking(self, label: int) -> Ranking:
+        """Only the positive class's is kept, since each is as long as the rows."""
+        return self._positive_ranking if label == self.positive else self._rank(label)
+
+    @cached_property
+    def _positive_ranking(self) -> Ranking:
+        assert self.positive is not None
+        return self._rank(self.positive)
+
+    def _rank(self, label: int) -> Ranking:
         return rank(np.ascontiguousarray(self.probabilities[:, label]), self.labels == label, self.weights)
 
     def tally(self, parts: Ints, part_count: int) -> Tally:

@@ -1,6 +1,5 @@
 """The main loop of a pool's process. It imports little until it has set its thread limits."""
 
-import gc
 import os
 import time
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import Any
 
 from ballast.errors import explained
 from ballast.processes.lifeline import end_with_parent
+from ballast.processes.loading import loading
 
 PROGRESS_SECONDS = 0.2
 IDLE_SECONDS = 30
@@ -34,9 +34,9 @@ def serve(pipe: Connection, niceness: int, one_thread: bool) -> None:
             last_sent = time.monotonic()
             pipe.send(("progress", done))
 
-    make_desk, settings = pipe.recv()
-    desk = make_desk(settings, on_progress)
-    gc.freeze()
+    with loading():
+        make_desk, settings = pipe.recv()
+        desk = make_desk(settings, on_progress)
     pipe.send(("ready", None))
     while True:
         if not pipe.poll(IDLE_SECONDS):

@@ -130,11 +130,9 @@ def _periods(problem: Problem, folds: Sequence[FoldFit]) -> list[Period] | None:
 
 def _as_table(predictions: Predictions, origins: Ints) -> pl.DataFrame:
     first = np.zeros(len(origins), np.int64)
-    places = {
-        "row": origins,
-        "repeat": first if predictions.repeats is None else predictions.repeats,
-        "fold": first if predictions.folds is None else predictions.folds,
-        "actual": pl.Series(predictions.classes).gather(predictions.labels),
-    }
+    repeats, folds = (first if own is None else own for own in (predictions.repeats, predictions.folds))
+    actual = pl.Series(predictions.classes).gather(predictions.labels)
+    places = pl.DataFrame({"row": origins, "repeat": repeats, "fold": folds, "actual": actual})
     table = prediction_table(predictions.classes, predictions.predicted, predictions.probabilities)
-    return pl.DataFrame(places).hstack(table).sort("repeat", "row", "fold")
+    keys = repeats, origins, folds  # as one number, which sorts several times as fast
+    return places.hstack(table)[np.argsort(np.ravel_multi_index(keys, [key.max() + 1 for key in keys]))]

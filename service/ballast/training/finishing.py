@@ -32,7 +32,8 @@ class Finish(NamedTuple):
 def scored(problem: Problem, fold: FoldFit, part: Literal["test", "inner"]) -> Scored:
     """Some of a fold's held-out rows, less those that its model had no way to get right: it never met their class."""
     rows, scores = (fold["test"], fold["test_scores"]) if part == "test" else (fold["inner"], fold["inner_scores"])
-    met = fold["prevalence"] > 0
+    if (met := fold["prevalence"] > 0).all():
+        return rows, scores
     telling = met[problem.strata.labels[rows]] & (met.sum() > 1)
     return rows[telling], scores[telling]
 

@@ -113,7 +113,7 @@ def _fit(problem: Problem, sample: Sample, run: Run) -> Part:
 
 
 def _scores(problem: Problem, predictor: Part, rows: Ints) -> Floats:
-    values = problem.values[rows]
+    values = problem.values.take(rows, axis=0)
     return member_scores(predictor, values) if problem.plan.training.recipe.weighs_members else predictor(values)
 
 

@@ -1,11 +1,16 @@
 """Find columns that give away the class on their own."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from ballast.arrays import Floats
 from ballast.errors import listed
+from ballast.methods.binning import binned, codes_of
 from ballast.methods.learners.cart import Cart
 from ballast.methods.run import Run
 from ballast.methods.sample import Pool, Sample
+from ballast.metrics.rows import cross_table
 from ballast.scoring.features import Features
 
 ROWS_A_CLASS = 400
@@ -36,7 +41,7 @@ def telling_columns(sample: Sample, inputs: int, run: Run) -> dict[str, float]:
     train_values, test_values = train.values, test.values
     train_weights, test_weights = (1 / half.class_counts[half.labels] for half in (train, test))
     tree, features, suspects = Cart(max_depth=len(drawn), max_bins=64 * len(drawn)), sample.features, {}
-    for place in range(inputs):
+    for place in _could_tell(train, test, test_weights, inputs, tree):
         own = slice(place, place + 1)
         alone = Features(features.names[own], features.categorical[own], features.level_counts[own])
         pool = Pool(alone, train_values[:, own].copy(), train.origins, train.groups, None, train.labels)
@@ -47,12 +52,22 @@ def telling_columns(sample: Sample, inputs: int, run: Run) -> dict[str, float]:
     return _filled_for_one_class(sample, inputs) | suspects
 
 
+def _could_tell(train: Sample, test: Sample, weights: Floats, inputs: int, tree: Cart) -> Iterator[int]:
+    """A tree names one class for each bin. Most columns would fall short even if it named the best for the test."""
+    pool = Pool(train.features, train.values, train.origins, train.groups, None, train.labels)
+    codes, classes = codes_of(test.values, binned(pool, tree.max_bins)), len(test.classes)
+    for place, own in enumerate(codes.T[:inputs].astype(np.int64)):
+        by_bin = cross_table(own, test.labels, weights, (own.max() + 1, classes))
+        if by_bin.max(axis=1).sum() >= SUSPECT_RECALL * weights.sum():
+            yield place
+
+
 def _filled_for_one_class(sample: Sample, inputs: int) -> dict[str, float]:
     """The commonest real leak, such as a refund's date: it need not be there for every row of its class."""
-    found, counts = {}, sample.class_counts
-    for place in range(inputs):
-        filled = np.bincount(sample.labels[~np.isnan(sample.pool.values[sample.rows, place])], minlength=len(counts))
-        for side in (filled, counts - filled):
+    found, counts, is_blank = {}, sample.class_counts, np.isnan(sample.values)
+    for place in np.flatnonzero(is_blank.any(axis=0)[:inputs]):
+        blank = np.bincount(sample.labels[is_blank[:, place]], minlength=len(counts))
+        for side in (counts - blank, blank):
             label = int(side.argmax())
             marked, rest = side[label], len(sample) - counts[label]
             if (

@@ -58,7 +58,8 @@ class Problem:
 
     def _new_sample(self, rows: Ints) -> Sample:
         own, features = self.strata.take(rows), self.encoder.features
-        pool = Pool(features, self.values[rows], self.origins[rows], own.groups, own.times, own.labels, gap=own.gap)
+        values = self.values.take(rows, axis=0)
+        pool = Pool(features, values, self.origins[rows], own.groups, own.times, own.labels, gap=own.gap)
         classes = tuple(self.plan.classes)
         return Sample(pool, np.arange(len(rows)), own.labels, self.weights[rows], classes, self.plan.positive)
 

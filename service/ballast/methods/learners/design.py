@@ -12,7 +12,8 @@ from ballast.methods.scales import centres_and_scales
 from ballast.scoring.linear import Linear
 from ballast.scoring.terms import UNUSED, Terms, term_starts
 
-DENSE_TERMS_A_FEATURE = 4
+DENSE_TERMS_A_FEATURE, ROOMY_TERMS_A_FEATURE = 4, 20
+MOST_ROOMY_CELLS = 2**26
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,13 @@ class Design:
         return Linear(terms.categorical, terms.centres, terms.scales, terms.starts, effects, intercept)
 
 
-def design(sample: Sample, scaling: Callable[[Floats], tuple[Floats, Floats]] = centres_and_scales) -> Design:
+def design(
+    sample: Sample,
+    scaling: Callable[[Floats], tuple[Floats, Floats]] = centres_and_scales,
+    *,
+    likes_dense: bool = False,
+) -> Design:
+    """A learner that `likes_dense` does so much with each cell that skipping the zeros pays only if nearly all are."""
     values, categorical = sample.values, sample.features.categorical
     starts = term_starts(categorical, sample.features.level_counts)
     every = Terms(categorical, *scaling(values), starts, np.arange(starts[-1], dtype=np.int32))
@@ -44,10 +51,13 @@ def design(sample: Sample, scaling: Callable[[Floats], tuple[Floats, Floats]] = 
     feature_of = np.repeat(np.arange(len(categorical)), np.diff(starts))
     unmet = (counts == 0) & categorical[feature_of]
     columns[unmet] = columns[starts[feature_of[unmet]]]
-    return Design(replace(every, columns=columns), _matrix(columns[places], amounts, int(used.sum())))
+    width = int(used.sum())
+    roomy = likes_dense and len(values) * width <= MOST_ROOMY_CELLS
+    dense = width <= (ROOMY_TERMS_A_FEATURE if roomy else DENSE_TERMS_A_FEATURE) * len(categorical)
+    return Design(replace(every, columns=columns), _matrix(columns[places], amounts, width, dense))
 
 
-def _matrix(columns: Array, amounts: Floats, width: int) -> Any:
+def _matrix(columns: Array, amounts: Floats, width: int, dense: bool) -> Any:
     from scipy.sparse import csr_array  # only a fitting process pays for this import
 
     rows, features = columns.shape
@@ -57,7 +67,7 @@ def _matrix(columns: Array, amounts: Floats, width: int) -> Any:
     row_starts = np.append(0, np.cumsum(kept.sum(axis=1))).astype(np.int32)
     # The libraries refuse a matrix with no columns.
     matrix = csr_array((amounts[kept], columns[kept], row_starts), shape=(rows, max(width, 1)))
-    return matrix.toarray() if width <= DENSE_TERMS_A_FEATURE * features else matrix
+    return matrix.toarray() if dense else matrix
 
 
 def for_each_class(coefficients: Floats, intercept: Floats) -> tuple[Floats, Floats]:

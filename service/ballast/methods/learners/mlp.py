@@ -63,7 +63,7 @@ class Mlp(EveryClassLearner):
     def fit_classes(self, sample: Sample, run: Run) -> Part:
         # A batch in which no row had any weight would divide by zero.
         sample = sample.take(np.flatnonzero(sample.weights > 0))
-        inputs = design(sample, midpoints_and_reaches)
+        inputs = design(sample, midpoints_and_reaches, likes_dense=True)
         model = self.backpropagate(inputs.matrix, sample, run)
         weights, biases = (
             [array.astype(np.float64) for array in arrays] for arrays in (model.coefs_, model.intercepts_)

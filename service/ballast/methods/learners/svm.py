@@ -68,7 +68,7 @@ class Svm(EveryClassLearner):
     def fit_classes(self, sample: Sample, run: Run) -> Part:
         # LIBSVM drops rows of no weight, and would number its support vectors without them.
         sample = sample.take(np.flatnonzero(sample.weights > 0))
-        inputs = design(sample)
+        inputs = design(sample, likes_dense=self.kernel != "linear")
         model = self.separate(inputs.matrix, sample, run)
         if self.kernel == "linear":
             return Softmax(inputs.linear(*for_each_class(model.coef_.T, model.intercept_)), len(sample.classes))

@@ -61,7 +61,7 @@ class SvmSmote(BorderSynthesiser):
         own_fitted = spaced(len(own), max(self.max_rows // 2, self.max_rows - len(rest)))
         rest_fitted = spaced(len(rest), self.max_rows - len(own_fitted))
         table = short.source.take(np.concatenate([own, rest[rest_fitted]]))
-        matrix = design(table).matrix
+        matrix = design(table, likes_dense=True).matrix
         sizes = np.array([len(own_fitted), len(rest_fitted)])
         weights = np.array([len(own), len(rest)]) / len(places) * sizes.sum() / sizes
         fitted = np.concatenate([own_fitted, np.arange(len(own), len(table))])
