@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import httpx
 import numpy as np
 import orjson
+import polars as pl
 
 from benchmarks.harness import timed
 from benchmarks.peers import servers
@@ -181,11 +182,11 @@ def _deployments(tour, model, challenger, batch, classes):
 
 def _history(tour, batch):
     server, rows = tour.server, np.arange(len(batch))
-    past = batch.with_columns(card=rows % 50, time=rows * 600, event_id=rows)
+    past = batch.with_columns(card=rows % 50, time=rows * 600)
     history = {"time": "time", "entities": ["card"]}
-    job = server.train(server.upload(past.drop("event_id")), history=history, recipe={"learner": "naive_bayes"})
-    ok(server.put("/deployments/past", json={"model": job["model"]}))
-    body = {"content": past.write_csv().encode(), "headers": {"Content-Type": "text/csv"}}
+    job = server.train(server.upload(past), history=history, recipe={"learner": "naive_bayes"})
+    ok(server.put("/deployments/past", json={"model": job["model"], "unlabelled_as_legitimate": False}))
+    body = as_json({"event_ids": rows.tolist(), "rows": past.with_columns(time=pl.col("time") + 10**7).to_dicts()})
     route, label = "POST /deployments/{name}/events", f"{len(batch)} events"
     tour.call(route, lambda: tour.peer.post("/load", **body), runs=1, label=label, names={"name": "past"}, **body)
     server.delete("/deployments/past").raise_for_status()

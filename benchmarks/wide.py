@@ -34,7 +34,8 @@ def main(words):
                 if (figures := own.compare(name, SHAPES[shape], patience)) is not None:
                     jobs.append({"method": name, "shape": shape, **figures})
                     print(jobs[-1], file=sys.stderr, flush=True)
-        show("Jobs", worst_first(jobs))
+        if jobs:
+            show("Jobs", worst_first(jobs))
         if "routes" in named:
             routes = [{"shape": shape, **row} for shape in shapes for row in compare_routes(own.server, SHAPES[shape])]
             show("Routes", worst_first(routes))

@@ -1,6 +1,5 @@
 """A service as people put one together: FastAPI, SQLAlchemy on SQLite, polars, LightGBM and scikit-learn."""
 
-import io
 import os
 from pathlib import Path
 from typing import Annotated, Any
@@ -45,7 +44,7 @@ def as_json(content):
 
 def matrix(table):
     codes = pl.col(pl.String).str.strip_prefix("level ").cast(pl.Float64)
-    return table.select(pl.exclude("y", "event_id")).with_columns(codes).cast(pl.Float64).to_numpy()
+    return table.select(pl.exclude("y")).with_columns(codes).cast(pl.Float64).to_numpy()
 
 
 def scored(table):
@@ -124,10 +123,10 @@ async def predict(request: Request):
 
 @app.post("/load")
 async def load(request: Request) -> None:
-    table = pl.read_csv(io.BytesIO(await request.body()))
+    body = orjson.loads(await request.body())
     with transaction() as session:
-        records = [{"name": f"event {row['event_id']}", "content": row} for row in table.to_dicts()]
-        session.bulk_insert_mappings(Record, records)
+        events = zip(body["event_ids"], body["rows"], strict=True)
+        session.bulk_insert_mappings(Record, [{"name": f"event {name}", "content": row} for name, row in events])
 
 
 @app.post("/scorings")

@@ -22,7 +22,7 @@ from ballast.methods.resamplers import Resampler
 from ballast.methods.selectors import Selector
 from ballast.methods.validations import Validation
 from ballast.scoring.model import Model
-from tests.support import blobs, frame_of, mixed, run, sample_of, score, train
+from tests.support import blobs, frame_of, mixed, problem_of, run, sample_of, score, train
 
 FAMILIES = {"resampler": Resampler, "learner": Learner, "ensemble": Ensemble, "decomposition": Decomposition}
 SMALL = {"members": 6, "trees": 15, "rounds": 3, "effort": 0.01}
@@ -136,3 +136,11 @@ def test_every_method_and_parameter_is_described(family):
         assert inspect.cleandoc(method.__dict__["__doc__"]), name
         for parameter, field in method.model_fields.items():
             assert parameter == "name" or field.description, f"{name}.{parameter}"
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_fit_leaves_the_rows_as_they_were(recipe):
+    problem = problem_of(TABLES["many classes"], recipe=recipe)
+    sample = problem.sample(np.arange(len(problem.values)))
+    problem.plan.training.recipe.fit(sample, run())
+    np.testing.assert_array_equal(sample.pool.values, problem.values)

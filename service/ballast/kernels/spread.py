@@ -14,6 +14,7 @@ def spread_neighbours(points: Array, numbers: int, mismatch: float, size: int) -
     """
     left = points.shape[1]
     rows, order, distances = np.arange(left), np.empty(left, np.int64), np.empty(left, np.float32)
+    in_order = distances.view(np.int32)  # the search for the least vectorises only on integers
     while left:
         distances[:left] = 0
         for feature in range(len(points)):
@@ -23,10 +24,10 @@ def spread_neighbours(points: Array, numbers: int, mismatch: float, size: int) -
                 distances[i] += gap * gap if feature < numbers else np.float32(mismatch) * np.float32(gap != 0)
         distances[left - 1] = -1
         for _ in range(min(size, left)):
-            nearest = 0
+            least = np.iinfo(np.int64).max
             for i in range(left):
-                if distances[i] < distances[nearest]:
-                    nearest = i
+                least = min(least, np.int64(in_order[i]) << 32 | i)
+            nearest = least & 0xFFFFFFFF
             order[len(order) - left] = rows[nearest]
             left -= 1
             rows[nearest], distances[nearest] = rows[left], distances[left]
