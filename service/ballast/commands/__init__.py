@@ -1,1 +1,1 @@
-"""The commands that call a server. Each imports what it needs, so that `--help` is quick."""
+"""The commands. Each imports what it needs, so that `--help` and spawned processes start quickly."""

@@ -1,3 +1,5 @@
+"""The commands that call a server."""
+
 import json
 from collections.abc import Callable
 from pathlib import Path
