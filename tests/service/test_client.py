@@ -8,7 +8,9 @@ import pytest
 from typer.testing import CliRunner
 
 import ballast
+from ballast.api.examples import HISTORY
 from ballast.cli import app
+from ballast.demo.transactions import simulate_transactions
 from tests.server import KEY
 
 QUICK = {"recipe": {"learner": "logistic"}}
@@ -40,6 +42,7 @@ def test_a_path_and_either_frame_give_the_same_model_and_scores(client, frames, 
         assert client.predict(jobs[0], data)["predictions"] == expected["predictions"]
         assert local.predict(data)["predictions"] == expected["predictions"]
     row = frames[1].iloc[3].to_dict() | {"x1": np.float32(0.5)}
+    assert local.predict(frames[1].iloc[3])["predictions"] == expected["predictions"][3:4]
     assert local.predict(row, explain=True) == client.predict(jobs[0], row, explain=True)
 
     monkeypatch.setattr("ballast.client.client.ROWS_A_CALL", 250)
@@ -59,6 +62,30 @@ def test_a_refusal_carries_the_servers_message(client, dataset, model, table):
     assert failure.value.request_id
     with pytest.warns(UserWarning, match="new to the model"):
         client.predict_frame(model, table[:2].with_columns(x3=pl.lit("novel")))
+
+
+def test_a_fault_in_a_later_part_of_a_frame_can_be_found(client, model, table, monkeypatch):
+    monkeypatch.setattr("ballast.client.client.ROWS_A_CALL", 3)
+    with pytest.raises(ballast.ServerError, match="After the first 3 rows: Column 'x0', row 2"):
+        client.predict_frame(model, table[:5].with_columns(x0=pl.Series(["1", "2", "3", "4", "soon"])))
+
+
+def test_the_rows_for_a_model_with_history_are_not_parted(client, monkeypatch):
+    table = simulate_transactions(12, seed=2)
+    validation = {"name": "time_series", "folds": 2}
+    job = client.train(table[:-400], "outcome", history=HISTORY, validation=validation, **QUICK)
+    later = table[-400:].drop("outcome")
+    expected = [own["probabilities"]["fraud"] for own in client.predict(job, later)["predictions"]]
+    monkeypatch.setattr("ballast.client.client.ROWS_A_CALL", 100)
+    with pytest.warns(UserWarning, match="remembers nothing"):
+        assert client.predict_frame(job, later)["probability_fraud"].to_list() == expected
+    with pytest.raises(ballast.ServerError, match="Use score_dataset"):
+        client.predict_frame(job, pl.concat([later] * 251))
+
+
+def test_a_diagnosis_takes_periods_in_place_of_a_second_table(client, dataset):
+    job = client.diagnose(dataset, "y", against={"column": "x0", "split": 0})
+    assert job["report"]["shift"]["split"] == 0
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import httpx
 
 from ballast.client.connection import Connection
-from ballast.client.failures import JobError
+from ballast.client.failures import JobError, ServerError
 from ballast.client.progress import progress_bar
 from ballast.client.replies import Dataset, Deployment, Evaluation, Job, Predictions
 from ballast.client.sending import Frame, Rows, Table, as_fields, as_file, as_rows, is_table, like
@@ -92,14 +92,16 @@ class Client:
         self,
         data: Data,
         target: str = "",
-        against: Data | None = None,
+        against: Data | Mapping[str, Any] | None = None,
         *,
         wait: bool = True,
         progress: bool | None = None,
         **request: Any,
     ) -> Job:
-        """Say why a table is hard, and how it differs from another."""
-        request |= {} if against is None else {"against": self._stored(against)}
+        """Say why a table is hard, and how it differs from another or between the periods of `{"column": ...}`."""
+        if against is not None:
+            are_periods = isinstance(against, Mapping) and _dataset_id(against) is None
+            request["against"] = against if are_periods else self._stored(against)
         return self._run("/diagnoses", {"dataset": self._stored(data), "target": target, **request}, wait, progress)
 
     def wait(self, job: Job | str, *, progress: bool | None = None) -> Job:
@@ -122,11 +124,38 @@ class Client:
         return self._score("/predict", model, data, request)
 
     def predict_frame(self, model: Model, frame: OwnFrame) -> OwnFrame:
-        """Any number of rows to a frame of the same kind: `label`, any `action`, and `probability_CLASS`."""
+        """Any number of rows to a frame of the same kind: `label`, any `action`, and `probability_CLASS`.
+
+        The rows for a model with history must see each other, and so must fit in one request.
+        """
         table: Any = frame
         step, rows = max(1, min(ROWS_A_CALL, CELLS_A_CALL // max(1, len(table.columns)))), getattr(table, "iloc", table)
-        replies = [self.predict(model, rows[first : first + step]) for first in range(0, len(table), step)]
-        return like(frame, replies)
+        if len(table) > step and self.request("GET", f"/models/{_segment(_model(model))}").get("history"):
+            return like(frame, [self._predict_together(model, frame)])
+        starts = range(0, len(table), step)
+        return like(frame, [self._predict_part(model, rows[first : first + step], first) for first in starts])
+
+    def _predict_together(self, model: Model, frame: Frame) -> Predictions:
+        try:
+            return self.predict(model, frame)
+        except ServerError as error:
+            if error.status != httpx.codes.REQUEST_ENTITY_TOO_LARGE:
+                raise
+            message = (
+                "The frame is too large for one request, and a model with history cannot score it in parts, as its "
+                "rows must see each other. Use score_dataset, then download_result."
+            )
+            raise ServerError(message, error.status, error.request_id) from None
+
+    def _predict_part(self, model: Model, part: Frame, first: int) -> Predictions:
+        """The server counts rows from the start of the part."""
+        where = f"After the first {first:,} rows: " if first else ""
+        try:
+            reply = self.predict(model, part)
+        except ServerError as error:
+            raise ServerError(f"{where}{error}", error.status, error.request_id) from None
+        reply["warnings"] = [where + own for own in reply["warnings"]]
+        return reply
 
     def score_dataset(self, model: Model, data: Data, *, progress: bool | None = None, **request: Any) -> Job:
         """Score a table of any size as a job, whose result `download_result` then fetches."""

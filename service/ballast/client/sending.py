@@ -65,9 +65,8 @@ def as_fields(options: Mapping[str, Any]) -> dict[str, str]:
 
 
 def as_rows(rows: Rows) -> list[dict[str, Any]]:
-    return [
-        {name: _plain(value) for name, value in row.items()} for row in ([rows] if isinstance(rows, Mapping) else rows)
-    ]
+    each: Any = [rows] if hasattr(rows, "items") else rows  # a row of pandas is not a Mapping
+    return [{name: _plain(value) for name, value in row.items()} for row in each]
 
 
 def _plain(value: Any) -> Any:
