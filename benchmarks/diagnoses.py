@@ -1,14 +1,16 @@
 """What diagnoses find, how often they cry wolf, and how long they take.
 
-python -m benchmarks.diagnoses DATA_FOLDER [disturbance planted shifts false_alarms speed]
+python -m benchmarks.diagnoses DATA_FOLDER [disturbance planted shifts masked false_alarms scale speed]
 """
 
 import sys
 from functools import partial
 from pathlib import Path
+from time import process_time
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from ballast.training.diagnosis.kinds import kinds
 from benchmarks.harness import show, timed, warm_server
@@ -22,6 +24,7 @@ from tests.diagnosing import (
     kinds_found,
     overlapping,
     random_split,
+    report_of,
     shift_between,
     shifted,
 )
@@ -72,6 +75,18 @@ def shifts(folder):
     show("Alarms by planted shift", rows)
 
 
+def masked(folder):
+    rows = []
+    for column, kind in (("x2", None), ("x2", "prior"), ("x2", "concept"), ("x0", None)):
+        later = (shifted(kind, seed=seed + PAIRS).with_columns(pl.col(column) + 50) for seed in range(PAIRS))
+        found = [shift_between(shifted(None, seed=seed), table) for seed, table in enumerate(later)]
+        counts = {alarm: sum(f"{alarm}_shift" in shift.alarms for shift in found) for alarm in SHIFTS}
+        rows.append(
+            {"moved": column, "planted": kind, "set aside": sum(bool(own.set_aside) for own in found), **counts}
+        )
+    show(f"Alarms in {PAIRS} pairs with a wholly shifted column: x0 tells the class, and x2 does not", rows)
+
+
 def false_alarms(folder):
     def read(file, target):
         return pl.read_csv(folder / "business" / file, infer_schema_length=None).rename({target: "y"})
@@ -88,6 +103,29 @@ def false_alarms(folder):
         alarms = sum(bool(shift_between(*pair, seed=seed).alarms) for seed, pair in enumerate(pairs))
         rows.append({"table": name, "first side": share, "splits with an alarm": alarms})
     show(f"False alarms in {SPLITS} random splits, at a stated rate of 5%", rows)
+
+
+def _simulated(rows, columns, classes, categories):
+    """Classes of falling sizes that differ in the first 8 columns, and a column of times."""
+    rng, shares = np.random.default_rng(0), np.array([0.97, 0.03]) if classes == 2 else 1 / np.arange(1, classes + 1)
+    labels = rng.choice(classes, rows, p=shares / shares.sum())
+    centres = 0.8 * rng.normal(size=(classes, columns)) * (np.arange(columns) < 8)
+    frame = pl.DataFrame(rng.normal(size=(rows, columns)) + centres[labels]).select(pl.all().round(3))
+    levels = (pl.format("level {}", (pl.col(name) * 4).round()).alias(name) for name in frame.columns[:categories])
+    return frame.with_columns(*levels, y=pl.format("c{}", pl.Series(labels)), time=rng.random(rows).round(5))
+
+
+def scale(folder):
+    shapes = [(rows, 12, 2, 0) for rows in (2000, 20_000, 200_000, 2_000_000)]
+    shapes += [(20_000, 500, 2, 0), (20_000, 30, 50, 0), (20_000, 40, 2, 36), (200_000, 40, 2, 36)]
+    rows = []
+    with threadpool_limits(1):  # as in a worker
+        for shape in [(2000, 12, 2, 3), (2000, 12, 12, 3), *shapes]:
+            case, began = case_of(_simulated(*shape), against={"column": "time"}), process_time()
+            report_of(case)
+            rows.append(dict(zip(("rows", "columns", "classes", "categories"), shape, strict=True)))
+            rows[-1]["seconds"] = process_time() - began
+    show("Processor time of a diagnosis between periods, after two to warm up", rows[2:])
 
 
 def speed(folder):
@@ -107,6 +145,6 @@ def speed(folder):
 
 
 if __name__ == "__main__":
-    for part in (disturbance, planted, shifts, false_alarms, speed):
+    for part in (disturbance, planted, shifts, masked, false_alarms, scale, speed):
         if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
             part(Path(sys.argv[1]))

@@ -37,7 +37,10 @@ def case_of(table, other=None, target="y", **request):
 
 
 def diagnose(table, other=None, **request):
-    case = case_of(table, other, **request)
+    return report_of(case_of(table, other, **request))
+
+
+def report_of(case):
     pieces = [measure_piece(case, number, lambda done: None) for number in range(len(pieces_of(case.diagnosis)))]
     return conclude(case, pieces)[0]
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +20,7 @@ from ballast.training.diagnosis.learning_curve import learning_curve
 from ballast.training.diagnosis.overlap import overlap
 from ballast.training.diagnosis.picture import picture
 from ballast.training.diagnosis.recipes import REMEDIES
+from ballast.training.leaks import telling_columns
 from tests.diagnosing import case_of, diagnose, easy, flipped, kinds_found, overlapping
 from tests.support import blobs, frame_of, mixed, public_file, run, train
 
@@ -236,3 +238,21 @@ def test_tiny_classes_are_all_named_and_do_not_hide_the_overlap_of_a_larger_one(
     assert texts["overlap"].startswith("'c1'")
     assert "'tiny 0'" in texts["lack_of_data"]
     assert "'tiny 1'" in texts["lack_of_data"]
+
+
+@pytest.mark.parametrize("counts", [(9700, 300), (5700, 4000, 300)])
+def test_a_measurement_that_shades_into_a_class_is_no_leak_but_an_inexact_step_is(counts):
+    rng, labels = np.random.default_rng(0), np.repeat(np.arange(len(counts)), counts)
+    rare, size = labels == len(counts) - 1, len(labels)
+    checked = rare | (rng.random(size) < 0.015)
+    honest = {"marker": rng.normal(4.2 * rare), "deficit": -rng.poisson(np.where(rare, 13, 2))}
+    leaking = {
+        "checked": checked.astype(int),
+        "refund": checked * rng.lognormal(2.0 * rare),
+        "status": np.where(checked, 9, rng.integers(4, size=size)),
+        "score": rng.normal(9.0 * rare),
+    }
+    case = case_of(pl.DataFrame(honest | leaking | {"y": labels}))
+    against_rest = replace(case.sample, labels=(case.sample.labels == case.rare).astype(int), classes=("a", "b"))
+    assert set(telling_columns(against_rest, 6, run())) == {*honest, *leaking}
+    assert set(leaks(case, run()).giveaways) == set(leaking)

@@ -29,6 +29,13 @@ def test_each_planted_shift_raises_its_own_alarm_alone(first, kind):
         assert shifted_columns(shift.rare_class) == ["x2"]
 
 
+@pytest.mark.parametrize("kind", [None, "prior", "concept"])
+def test_a_wholly_shifted_column_that_tells_nothing_hides_no_other_shift(kind):
+    shift = shift_between(shifted(None, seed=2), shifted(kind, seed=1).with_columns(pl.col("x2") + 50))
+    assert shift.set_aside == ["x2"]
+    assert set(shift.alarms) == {"covariate_shift", f"{kind or 'covariate'}_shift"}
+
+
 def test_a_moved_border_is_concept_shift():
     assert "concept_shift" in shift_between(shifted(None, 5000), shifted("border", 5000, seed=1)).alarms
 
@@ -105,7 +112,8 @@ def test_a_second_dataset_that_cannot_be_compared_is_refused(first, change, mess
     ("change", "words"),
     [
         (pl.col("y").replace("c1", "fraud"), "Only one of the two sets has 'c1', 'fraud'"),
-        (pl.col("x2") + 50, "another kind of shift could go unseen"),
+        (pl.col("x0") + 50, "another kind of shift could go unseen"),
+        (pl.col("x2") + 50, "Other kinds of shift were sought without 'x2'"),
     ],
 )
 def test_a_finding_says_when_the_sets_are_not_alike_enough_to_judge(change, words):

@@ -11,9 +11,10 @@ import polars as pl
 from ballast.arrays import Ints
 from ballast.errors import listed, unknown_column
 from ballast.methods.run import Run
-from ballast.methods.sample import Sample
+from ballast.methods.sample import Pool, Sample
 from ballast.methods.thinning import thinned
 from ballast.methods.validations.resubstitution import Resubstitution
+from ballast.scoring.features import Features
 from ballast.tables.table import ColumnProfile
 from ballast.training.diagnosis.request import Diagnosis, Periods
 from ballast.training.plan import Survey, survey_table
@@ -83,3 +84,10 @@ def at_most(sample: Sample, rows: float, purpose: str, run: Run) -> Sample:
 
 def drawn(places: Ints, most: float, run: Run) -> Ints:
     return places if len(places) <= most else np.sort(run.rng.choice(places, int(most), replace=False))
+
+
+def narrowed(pool: Pool, columns: Ints) -> Pool:
+    """With only these columns."""
+    own = pool.features
+    features = Features([own.names[place] for place in columns], own.categorical[columns], own.level_counts[columns])
+    return Pool(features, pool.values.take(columns, axis=1), pool.origins, pool.groups, None, pool.labels)

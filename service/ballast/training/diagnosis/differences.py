@@ -16,6 +16,7 @@ from ballast.training.distributions import TOP_LEVELS, number_distribution
 
 LEAST_ROC_AUC = 0.55
 MOST_LISTED = 1000
+WHOLLY_SHIFTED, MOST_ROWS_SCREENED = 0.8, 2000
 
 
 def difference(sides: Sides, places: list[Ints], purpose: str, rate: float, run: Run) -> RowShift | None:
@@ -42,6 +43,24 @@ def _columns(sample: Sample, rate: float) -> list[ShiftedColumn]:
         for name, (psi, distance, _), p_value in zip(features.names, shifts, p_values, strict=True)
     ]
     return sorted(columns, key=lambda column: (not column.alarm, -column.psi))[:MOST_LISTED]
+
+
+def idle_and_apart(sides: Sides, rate: float, run: Run) -> list[int]:
+    """Columns in which the sides have hardly a value in common, and which tell nothing of the class on either."""
+    places = [drawn(own, MOST_ROWS_SCREENED, run) for own in sides.by_side]
+    both, features, found = np.concatenate(places), sides.pool.features, []
+    for place, is_category in enumerate(features.categorical):
+        values = sides.pool.values[:, place]
+        if column_shift(*_counts(values[both], sides.pairing.sides[both], is_category)).distance < WHOLLY_SHIFTED:
+            continue
+        by_class = [
+            column_shift(*_counts(values[own], (sides.pairing.labels[own] == label).astype(np.int64), is_category))
+            for own in sides.by_side
+            for label in np.unique(sides.pairing.labels[own])
+        ]
+        if not any(is_alarm(psi, p_value * len(by_class), rate) for psi, _, p_value in by_class):
+            found.append(place)
+    return found
 
 
 def _counts(values: Floats, sides: Ints, is_category: bool) -> Ints:

@@ -137,11 +137,13 @@ def _shifts(shift: DatasetShift, rare: str) -> Iterator[Finding]:
         text = f"The rows have shifted {_where(shift.equal_shares or shift.all_rows)}."
         if moved and "prior_shift" not in shift.alarms:
             text += f" {shares} The shifted columns may be the cause."
-        if shift.concept and "concept_shift" not in shift.alarms and shift.all_rows.classifier.roc_auc >= FAR_APART:
+        if shift.concept and "concept_shift" not in shift.alarms and _few_like_rows(shift.all_rows, shift.set_aside):
             text += (
                 " The sets have few like rows, so another kind of shift could go unseen: name the shifted columns in "
                 "ignore and diagnose again."
             )
+        elif shift.concept and shift.set_aside:
+            text += f" Other kinds of shift were sought without {listed(shift.set_aside, 5)}."
         if shift.prior is None:
             text += " Without labels, a change in the classes' shares cannot be ruled out as the cause."
         yield Finding(kind="covariate_shift", weight=0.45 + 0.45 * shift.all_rows.classifier.roc_auc, text=text)
@@ -150,6 +152,11 @@ def _shifts(shift: DatasetShift, rare: str) -> Iterator[Finding]:
         yield Finding(kind="rare_class_shift", weight=0.8, text=text)
     if "prior_shift" in shift.alarms:
         yield Finding(kind="prior_shift", weight=0.65, text=f"{shares} {_cure_for_shares(shift)}")
+
+
+def _few_like_rows(rows: RowShift, set_aside: list[str]) -> bool:
+    others = any(column.alarm and column.column not in set_aside for column in rows.columns)
+    return rows.classifier.roc_auc >= FAR_APART and (others or not set_aside)
 
 
 def _cure_for_shares(shift: DatasetShift) -> str:

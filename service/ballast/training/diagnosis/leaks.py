@@ -4,14 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from ballast.arrays import Bools, Floats
 from ballast.methods.run import Run
+from ballast.methods.sample import Sample
 from ballast.training.copies import row_hashes
 from ballast.training.diagnosis.case import Case
+from ballast.training.diagnosis.probe import ranking_areas
 from ballast.training.diagnosis.reports import Duplicates, Leaks
-from ballast.training.leaks import telling_columns
+from ballast.training.leaks import SUSPECT_RECALL, telling_columns
 
 MOST_CONFLICTS_LISTED = 10
 MOST_CLASSES_ALONE, FEWEST_ROWS_ALONE = 5, 20
+FLAG_SHARE, LEAST_MINGLED, GRADED_ROC_AUC = 0.9, 0.1, 0.75
 
 
 def leaks(case: Case, run: Run) -> Leaks:
@@ -26,13 +30,42 @@ def leaks(case: Case, run: Run) -> Leaks:
 
 def _giveaways(case: Case, run: Run) -> dict[str, float]:
     """Among many classes a leak seldom tells them all apart, so the rarest are also each set against the rest."""
-    sample, inputs = case.sample, len(case.problem.encoder.inputs)
-    found, counts = telling_columns(sample, inputs, run), sample.class_counts
+    sample, inputs, counts = case.sample, len(case.problem.encoder.inputs), case.sample.class_counts
+    if len(counts) == 2:
+        return _giving_away(sample, case.rare, inputs, run)
+    found = telling_columns(sample, inputs, run)
     rarest = [label for label in np.argsort(counts, kind="stable") if counts[label] >= FEWEST_ROWS_ALONE]
-    for label in rarest[:MOST_CLASSES_ALONE] if len(counts) > 2 else ():
+    for label in rarest[:MOST_CLASSES_ALONE]:
         alone = replace(sample, labels=(sample.labels == label).astype(np.int64), classes=("rest", "class"), positive=1)
-        found = telling_columns(alone, inputs, run) | found
+        found = _giving_away(alone, 1, inputs, run) | found
     return found
+
+
+def _giving_away(sample: Sample, label: int, inputs: int, run: Run) -> dict[str, float]:
+    features, found = sample.features, {}
+    for name, accuracy in telling_columns(sample, inputs, run).items():
+        place = features.names.index(name)
+        if features.categorical[place] or not _is_graded(
+            sample.pool.values[sample.rows, place], sample.labels == label
+        ):
+            found[name] = accuracy
+    return found
+
+
+def _is_graded(values: Floats, inside: Bools) -> bool:
+    """Whether a number shades from the rest into the class, as an honest measurement does. A leak is a step."""
+    own, rest = values[inside & ~np.isnan(values)], values[~inside]
+    # A flag, or an amount that is 0 or blank until the outcome, has one value for nearly all of the rest.
+    if not len(own) or np.unique(rest, return_counts=True)[1].max() >= FLAG_SHARE * len(rest):
+        return False
+    if np.median(own) < np.nanmedian(rest):
+        own, rest = -own, -rest
+    # The other rows among which the class lies: they must be many, and thin out as the number grows.
+    mingled = rest[rest >= np.quantile(own, 1 - SUSPECT_RECALL)]
+    if len(mingled) < LEAST_MINGLED * len(own):
+        return False
+    roc_auc, _ = ranking_areas(np.append(own, mingled), np.arange(len(own) + len(mingled)) < len(own))
+    return roc_auc >= GRADED_ROC_AUC
 
 
 def _duplicates(case: Case) -> dict[str, Duplicates]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from ballast.arrays import Bools, Floats, Ints
 from ballast.kernels.rough_sets import in_lower_approximation
-from ballast.methods.fisher import fisher_ratios
 from ballast.methods.run import Run
 from ballast.methods.sample import Pool, Sample
 from ballast.methods.thinning import thin
@@ -14,6 +13,7 @@ from ballast.scoring.features import Features
 from ballast.training.diagnosis.against import Pairing
 from ballast.training.diagnosis.case import Case
 from ballast.training.diagnosis.evolution import branches, evaluate, evolve, written
+from ballast.training.diagnosis.probe import best_columns
 from ballast.training.diagnosis.reports import Picture, Plot, Point
 from ballast.training.diagnosis.sides import sides_of
 from ballast.training.diagnosis.terms import Term, terms_of
@@ -77,7 +77,7 @@ def _most_telling(features: Features, values: Floats, labels: Ints, classes: lis
     sample = Sample(
         Pool(features, values, rows, rows, None, labels), rows, labels, np.ones(len(rows)), (*classes,), None
     )
-    return np.sort(np.argsort(-fisher_ratios(sample).max(axis=0), kind="stable")[:most])
+    return best_columns(sample, most)
 
 
 def _principal_components(matrix: Floats, first: Bools) -> Floats:

@@ -10,10 +10,11 @@ from ballast.methods.fisher import fisher_ratios
 from ballast.methods.learners.forests import RandomForest
 from ballast.methods.learners.gradient_boosting import GradientBoosting
 from ballast.methods.run import Run
-from ballast.methods.sample import Pool, Sample
+from ballast.methods.sample import Sample
 from ballast.metrics.formulas import areas
 from ballast.metrics.ranking import rank
 from ballast.scoring.features import Features
+from ballast.training.diagnosis.case import narrowed
 
 FOLDS = 5
 FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 2000, 60_000, 2_000_000
@@ -29,14 +30,8 @@ def affordable_rows(features: Features, classes: int) -> int:
 
 def fit_probe(sample: Sample, run: Run) -> Callable[[Floats], Floats]:
     """From rows to probabilities. Weights only undo thinning: they are applied to the scores, not in the fit."""
-    features, kept = sample.features, np.arange(len(sample.features.names))
-    if len(kept) > MOST_FEATURES:
-        kept = np.sort(np.argsort(-fisher_ratios(sample).max(axis=0), kind="stable")[:MOST_FEATURES])
-    narrow = Features(
-        [features.names[place] for place in kept], features.categorical[kept], features.level_counts[kept]
-    )
-    pool = Pool(narrow, sample.values.take(kept, axis=1), sample.origins, sample.groups, None, sample.labels)
-    plain = replace(sample, pool=pool, rows=np.arange(len(sample)), weights=np.ones(len(sample)))
+    kept, plain = best_columns(sample, MOST_FEATURES), sample.apart()
+    plain = replace(plain, pool=narrowed(plain.pool, kept), weights=np.ones(len(sample)))
     if len(sample.classes) > MOST_BOOSTED_CLASSES:
         fitted = RandomForest(trees=30).fit(plain, run)
     else:
@@ -50,6 +45,13 @@ def fit_probe(sample: Sample, run: Run) -> Callable[[Floats], Floats]:
         return scores / scores.sum(axis=1, keepdims=True)
 
     return probabilities
+
+
+def best_columns(sample: Sample, most: int) -> Ints:
+    """The places of those with the greatest Fisher ratios, in their order in the table."""
+    if (columns := len(sample.features.names)) <= most:
+        return np.arange(columns)
+    return np.sort(np.argsort(-fisher_ratios(sample).max(axis=0), kind="stable")[:most])
 
 
 def ranking_areas(scores: Floats, inside: Bools, weights: Floats | None = None) -> tuple[float, float]:

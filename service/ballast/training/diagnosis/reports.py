@@ -136,6 +136,9 @@ class DatasetShift(BaseModel):
     equal_shares: RowShift | None = Field(description="With as many of each class on both sides, if shares differ.")
     rare_class: RowShift | None = Field(description="The rare class's rows alone.")
     concept: dict[str, ConceptShift] | None = Field(description="For classes with 10 rows on each side.")
+    set_aside: list[str] = Field(
+        default=[], description="Wholly shifted columns that tell nothing of the class. `concept` does without them."
+    )
 
 
 class Point(BaseModel):

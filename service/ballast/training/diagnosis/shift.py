@@ -9,7 +9,7 @@ from typing import Any
 from ballast.methods.run import Run
 from ballast.training.diagnosis.case import Case
 from ballast.training.diagnosis.concept import concept_shift
-from ballast.training.diagnosis.differences import difference
+from ballast.training.diagnosis.differences import difference, idle_and_apart
 from ballast.training.diagnosis.prior import prior_shift
 from ballast.training.diagnosis.reports import Alarm, DatasetShift
 from ballast.training.diagnosis.sides import FEWEST_ROWS, sides_of
@@ -43,9 +43,13 @@ def shift_of_classes(case: Case, run: Run) -> dict[str, Any]:
     sides, rate = sides_of(case), case.diagnosis.significance
     if not sides.labelled:
         return {"rare_class": None, "concept": None}
+    # The concept test compares like rows, and one column in which the sides do not meet would leave it none.
+    idle, names = idle_and_apart(sides, rate, run), sides.pool.features.names
+    idle = idle if len(idle) < len(names) else []
     return {
+        "set_aside": [names[place] for place in idle],
         "rare_class": difference(sides, sides.of_class(case.rare), "Shift of the rare class", rate, run.part(0, 2)),
-        "concept": concept_shift(sides, case.rare, rate, run.part(1, 2)),
+        "concept": concept_shift(sides.without(idle), case.rare, rate, run.part(1, 2)),
     }
 
 

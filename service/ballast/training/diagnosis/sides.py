@@ -12,7 +12,7 @@ from ballast.methods.sample import Pool, Sample, once
 from ballast.scoring.features import Features
 from ballast.training.copies import group_copies, row_hashes
 from ballast.training.diagnosis.against import Pairing, paired
-from ballast.training.diagnosis.case import Case, drawn
+from ballast.training.diagnosis.case import Case, drawn, narrowed
 
 FAMILIES = 6
 """Of tests, which share the false alarm rate equally: class shares, concept, and twice columns and the classifier."""
@@ -50,6 +50,10 @@ class Sides:
         """For each side, so many rows of each class."""
         by_class = [[drawn(own, count, run) for own in self.of_class(label)] for label, count in enumerate(counts)]
         return [np.concatenate(side) for side in zip(*by_class, strict=True)]
+
+    def without(self, columns: list[int]) -> "Sides":
+        kept = np.delete(np.arange(len(self.pool.features.names)), columns)
+        return replace(self, pool=narrowed(self.pool, kept)) if columns else self
 
     def by_label(self, places: Ints) -> Sample:
         labels, classes = self.pairing.labels[places], tuple(self.pairing.classes)
