@@ -8,6 +8,8 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
+from ballast.demo.transactions import simulate_transactions
+from tests.diagnosing import diagnosed
 from tests.server import KEY, eventually, ok
 from tests.support import blobs
 
@@ -171,6 +173,32 @@ def test_from_a_dropped_file_to_a_report_and_a_prediction(page, server, table):
     expect(heading(page, "Headline figures")).to_be_visible()
 
 
+def test_a_model_with_history_is_built_read_tried_and_deployed(page, server):
+    sign_in(page, f"datasets/{server.upload(simulate_transactions(12, seed=2))}/train?target=outcome")
+    page.get_by_text("Columns and other options").click()
+    page.get_by_text("History", exact=True).click()
+    choose(page, "Time", "time")
+    press(page, "Add to Entities")
+    choose(page, "Entities 1", "card")
+    choose(page, "Amount", "amount")
+    choose(page, "Learner", "naive_bayes")
+    press(page, "Train")
+    report = shown_job(page, server)["report"]
+    expect(rows_of(page, "top entities")).to_contain_text([f"{report['top_entities'][0]['precision']:.1%}"])
+    expect(rows_of(page, "periods")).to_have_count(len(report["periods"]))
+    expect(heading(page, "History features")).to_be_visible()
+    follow(page, "Try a row")
+    expect(field(page, "Start from row")).to_have_value("3599")
+    press(page, "Predict")
+    expect(rows_of(page, "reasons").filter(has_text="card: ").first).to_be_visible()
+    follow(page, "Deploy")
+    field(page, "Name").fill("swipes")
+    choose(page, "An event with no outcome", "Is unknown: all are reported")
+    press(page, "Deploy")
+    expect(heading(page, "Settings")).to_be_visible()
+    assert ok(server.get("/deployments/swipes"))["unlabelled_as_legitimate"] is False
+
+
 def test_the_slider_counts_what_the_held_out_predictions_give(page, server, job):
     held_out = ok(server.get(f"/jobs/{job['id']}/predictions", params={"limit": 1000}))["predictions"]
     scores = np.array([own["probabilities"][RARE] for own in held_out])
@@ -248,6 +276,19 @@ def test_a_diagnosis_has_findings_and_a_scatter_plot(page, server, dataset):
     rows = [point["row"] for point in report["picture"]["plots"][1]["points"]]
     assert sorted(page.wait_for_function(drawn, arg=plot).json_value()) == sorted(rows)
     assert_sound(page)
+
+
+def test_a_column_that_may_leak_is_left_out_only_if_the_user_says_so(page, server, table):
+    leaking = server.upload(table.with_columns(refund=pl.col(TARGET) == RARE))
+    sign_in(page, f"jobs/{diagnosed(server, dataset=leaking, target=TARGET)['id']}")
+    expect(box := page.get_by_label("Leave out refund")).not_to_be_checked()
+    box.check()
+    page.route("**/comparisons", lambda route: route.fulfill(status=503))
+    page.refusals = {503}
+    with page.expect_request("**/comparisons") as sent:
+        press(page, "Compare these recipes")
+    assert sent.value.post_data_json["datasets"][0]["ignore"] == ["refund"]
+    expect(page.get_by_role("alert")).to_contain_text("status 503")
 
 
 def test_deploy_set_a_policy_watch_and_roll_back(page, server, dataset, job):

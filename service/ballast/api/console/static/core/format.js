@@ -19,12 +19,17 @@ export const hundredths = formatter({ minimumFractionDigits: 2, maximumFractionD
 export const exact = formatter({ maximumSignificantDigits: 10, useGrouping: "min2" });
 export const signed = formatter({ signDisplay: "exceptZero", minimumFractionDigits: 3, maximumFractionDigits: 3 });
 export const figure = (value) => (Math.abs(value) >= 1000 ? count(value) : fixed(value));
-export const percent = (share) => (share > 0 && share < 0.001 ? slight(share) : tenths(share));
 export const pValue = (p) => (p != null && p < 0.001 ? "< 0.001" : fixed(p));
 export const range = (interval, as = figure) => (interval ? `${as(interval.low)} to ${as(interval.high)}` : NONE);
 export const time = (text) => (text ? TIME.format(new Date(text)) : NONE);
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const cell = (value) => (value == null || value === "" ? NONE : String(value));
+
+/** Only all is 100%, and only none is 0%. */
+export function percent(share) {
+  if (share >= 0.9995 && share < 1 - 1e-9) return "> 99.9%";
+  return share > 0 && share < 0.001 ? slight(share) : tenths(share);
+}
 
 export function brief(value) {
   if (value && Math.abs(value) < 1e-5) return value.toExponential(1);

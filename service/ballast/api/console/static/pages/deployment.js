@@ -5,16 +5,17 @@ import { NONE, time, titled } from "../core/format.js";
 import { useAction, useLoad } from "../core/hooks.js";
 import { html, useState } from "../core/preact.js";
 import { Choice, Form, NumberInput } from "../forms/controls.js";
+import { Force, Unlabelled } from "../forms/deploying.js";
 import { Confirm, Delete } from "../parts/confirm.js";
-import { Card, Facts, Loaded, Page, Tabs, To } from "../parts/layout.js";
+import { Card, Facts, Loaded, Notices, Page, Tabs, To } from "../parts/layout.js";
 import { Listing } from "../parts/listing.js";
 import { number, text } from "../parts/table.js";
 import { Drift } from "./drift.js";
-import { Force } from "./model.js";
 import { Performance } from "./performance.js";
 import { Policy } from "./policy.js";
 import { TryRow } from "./try_row.js";
 
+const UNLABELLED = "unlabelled_as_legitimate";
 const TABS = [
   ["", "Overview", Overview], ["policy", "Policy", Policy], ["performance", "Performance", Performance],
   ["drift", "Drift", Drift], ["try", "Try a row", TryRow],
@@ -33,6 +34,7 @@ export function DeploymentPage({ id, tab, query }) {
         actions=${html`
           ${deployment.rolls_back_to && html`<${RollBack} deployment=${deployment} then=${loaded.reload} />`}
           <${Delete} path=${path} name=${id} then=${() => go(["deployments"])} />`}>
+        <${Notices} items=${deployment.warnings} />
         <${Tabs} tabs=${TABS} ...${{ path, tab, query, deployment, model }} changed=${loaded.reload} />
       <//>`}
     <//>`;
@@ -81,6 +83,9 @@ function Settings({ deployment, changed }) {
   const tied = (name) => ({
     value: { ...deployment, ...changes }[name], onChange: (value) => setChanges({ ...changes, [name]: value ?? null }),
   });
+  // Shown once it is set, or the server has asked for it.
+  const needsUnlabelled =
+    deployment[UNLABELLED] != null || UNLABELLED in changes || save.error?.message.startsWith(UNLABELLED);
   const targets = new Map(useNewest("models").map(({ id, target }) => [id, `${id} (${target})`]));
   const models = { options: [...targets.keys()], nameOf: (id) => targets.get(id) ?? id };
   return html`
@@ -93,6 +98,7 @@ function Settings({ deployment, changed }) {
             ...${models} ...${tied("challenger")} />
           <${NumberInput} label="Retention days" required hint="How long a logged event is kept."
             ...${tied("retention_days")} />
+          ${needsUnlabelled && html`<${Unlabelled} ...${tied(UNLABELLED)} />`}
         </div>
         <${Force} error=${save.error} ...${tied("force")} />
       <//>

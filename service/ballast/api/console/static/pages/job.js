@@ -16,6 +16,8 @@ import { Report } from "../report/report.js";
 const TONES = { succeeded: "good", failed: "bad", running: "busy" };
 const REPORTS = { training: Training, comparison: Comparison, diagnosis: Diagnosis };
 
+const hasSeveral = ({ request }) => request.datasets?.length > 1;
+
 export const isActive = ({ status }) => status === "queued" || status === "running";
 
 export const Status = ({ job: { status, progress } }) => html`
@@ -25,12 +27,14 @@ export function JobPage({ id, query }) {
   const path = ["jobs", id];
   const loaded = useLoad(() => get(path), [], isActive);
   const datasetName = useDatasetName();
-  const title = ({ kind, dataset, request }) =>
-    `${titled(kind)}: ${request.datasets?.length > 1 ? `${request.datasets.length} datasets` : datasetName(dataset)}`;
+  const title = (job) =>
+    `${titled(job.kind)}: ${hasSeveral(job) ? `${job.request.datasets.length} datasets` : datasetName(job.dataset)}`;
   const actions = (job) => !isActive(job) && html`
     ${job.model && html`
       <a class="button primary" href=${link(["models", job.model, "try"])}>Try a row</a>
       <a class="button" href=${link(["models", job.model, "deploy"])}>Deploy</a>`}
+    ${!hasSeveral(job) && html`
+      <a class="button" href=${link(["datasets", job.dataset], { target: job.target })}>Dataset</a>`}
     <${Delete} path=${path} name=${id} then=${() => go(["jobs"])} />`;
   return html`
     <${Loaded} from=${loaded}>${(job) => html`
@@ -47,7 +51,7 @@ export function JobPage({ id, query }) {
 
 function about({ id, target, request, created_at, started_at, finished_at }) {
   const seconds = started_at && finished_at && `${brief((new Date(finished_at) - new Date(started_at)) / 1000)} s`;
-  const predicting = !(request.datasets?.length > 1) && `Target ${target}`;
+  const predicting = !hasSeveral({ request }) && `Target ${target}`;
   return [predicting, time(created_at), seconds, id].filter(Boolean).join(" · ");
 }
 
@@ -75,5 +79,5 @@ function Training({ job, query }) {
   return html`
     <${Report} report=${job.report} query=${query} />
     <${Problem} error=${model.error} retry=${model.reload} />
-    <${Making} report=${job.report} request=${job.request} importance=${model.data?.importance} />`;
+    <${Making} report=${job.report} request=${job.request} model=${model.data} />`;
 }

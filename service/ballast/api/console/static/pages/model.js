@@ -4,7 +4,8 @@ import { useDatasetName, useNewest } from "../core/catalogue.js";
 import { time } from "../core/format.js";
 import { useAction, useLoad } from "../core/hooks.js";
 import { html, useState } from "../core/preact.js";
-import { Check, Form, Input } from "../forms/controls.js";
+import { Form, Input } from "../forms/controls.js";
+import { Force, Unlabelled } from "../forms/deploying.js";
 import { Delete } from "../parts/confirm.js";
 import { Card, Loaded, Notices, Page, Tabs } from "../parts/layout.js";
 import { Making } from "../report/making.js";
@@ -26,22 +27,19 @@ export function ModelPage({ id, tab, query }) {
     <//>`;
 }
 
-function ModelReport({ model: { report, warnings, importance, recipe, lineage }, query }) {
+function ModelReport({ model, query }) {
+  const { report, warnings, recipe, lineage } = model;
   return html`
     <${Notices} items=${warnings} />
     <${Report} report=${report} query=${query} />
-    <${Making} report=${report} request=${{ ...lineage.request, recipe }} importance=${importance} />`;
+    <${Making} report=${report} request=${{ ...lineage.request, recipe }} model=${model} />`;
 }
 
-/** Offered once the server has refused a switch that may break callers. */
-export const Force = ({ error, value, onChange }) => (value || error?.status === 409) && html`
-  <${Check} label="Go ahead although callers may break" value=${value} onChange=${onChange} />`;
-
 function Deploy({ model }) {
-  const [[name, setName], [force, setForce]] = [useState(), useState(false)];
+  const [[name, setName], [force, setForce], [unlabelled, setUnlabelled]] = [useState(), useState(false), useState()];
   const deployments = useNewest("deployments");
-  const deploy =
-    useAction(() => put(["deployments", name], { model: model.id, force }), () => go(["deployments", name]));
+  const change = { model: model.id, force, unlabelled_as_legitimate: unlabelled };
+  const deploy = useAction(() => put(["deployments", name], change), () => go(["deployments", name]));
   const taken = deployments.find(({ id }) => id === name);
   const hint = taken
     ? `${name} now serves ${taken.model}. This model will take over at once, and you can roll back.`
@@ -52,6 +50,7 @@ function Deploy({ model }) {
       <${Form} action=${deploy} verb=${taken ? "Replace its model" : "Deploy"}>
         <${Input} label="Name" required hint=${hint} value=${name} onChange=${setName}
           suggestions=${deployments.map(({ id }) => id)} />
+        ${model.history && html`<${Unlabelled} required value=${unlabelled} onChange=${setUnlabelled} />`}
         <${Force} error=${deploy.error} value=${force} onChange=${setForce} />
       <//>
     <//>`;

@@ -9,18 +9,20 @@ import { usePages } from "../parts/table.js";
 import { Prediction } from "../report/prediction.js";
 
 const REASONS = 10;
+const LAST = Symbol("the last row");
 
 export function TryRow({ model, deployment }) {
-  const [offset, setOffset] = useState(0);
-  const from = Math.max(Math.floor(offset ?? 0), 0);
-  const stored =
-    useLoad(() => get(["datasets", model.dataset, "rows"], { offset: from, limit: 1 }).catch(orNothing), [from]);
+  // A model with history keeps only its last training events, so the first row would have no past.
+  const [offset, setOffset] = useState(model.history ? LAST : 0);
+  const rowAt = (offset) => get(["datasets", model.dataset, "rows"], { offset, limit: 1 });
+  const load = async () => rowAt(offset === LAST ? (await rowAt(0)).total - 1 : Math.max(Math.floor(offset ?? 0), 0));
+  const stored = useLoad(() => load().catch(orNothing), [offset]);
   return html`
     <${Loaded} from=${stored}>${(page) => html`
       <${Trial} model=${model} name=${deployment?.id ?? model.id} stored=${page?.rows[0]}>
         ${page && html`
-          <${NumberInput} label="Start from row" min="0" max=${page.total - 1} step="1" value=${offset}
-            onChange=${setOffset}
+          <${NumberInput} label="Start from row" min="0" max=${page.total - 1} step="1"
+            value=${offset === LAST ? page.total - 1 : offset} onChange=${setOffset}
             hint=${`In the training table, where its class is ${cell(page.rows[0]?.[model.target])}.`} />`}
       <//>`}
     <//>`;
@@ -61,7 +63,7 @@ function Trial({ model, name, stored, children }) {
         ${outdated && html`
           <p class="notice" role="status">The row has changed since this prediction. Press Predict again.</p>`}
         ${predict.result
-          ? html`<${Prediction} reply=${predict.result.reply} />`
+          ? html`<${Prediction} reply=${predict.result.reply} derived=${model.derived} />`
           : html`<${Empty} title="No prediction yet">Press Predict to see the row's probabilities and reasons.<//>`}
       </div>
     </div>`;

@@ -11,6 +11,7 @@ export function Comparison({ job: { id, report, request } }) {
   const { metric, ranking, tests, results } = report;
   const several = request.datasets.length > 1;
   const ranked = ranking.filter(({ mean_rank }) => mean_rank != null);
+  const deciding = tests.method !== "friedman" ? "holm" : ranked.length > 2 ? "shaffer" : "wilcoxon";
   return html`
     <${Notices} title="Warnings of the entries" items=${warningsOf(results)} />
     <${Leaderboard} report=${report} byRank=${ranked.length > 0} />
@@ -28,7 +29,7 @@ export function Comparison({ job: { id, report, request } }) {
           columns=${[
             text("Recipe", ({ recipe }) => recipe), text("Against", ({ other }) => other),
             number("Difference", ({ difference }) => signed(difference)),
-            number("Adjusted p", (pair) => pValue(ranked.length ? pair.shaffer : pair.holm)),
+            number("Adjusted p", (pair) => pValue(pair[deciding])),
             text("Better", ({ better }) => (better == null ? html`<span class="note">Not clear</span>` : better)),
           ]} />
       <//>`}

@@ -34,9 +34,8 @@ export function Diagnosis({ job, query }) {
 
 function Findings({ job: { report, request } }) {
   const { dataset, target, positive_class, keep } = request;
-  const [withoutLeaks, setWithoutLeaks] = useState(true);
-  const leaks = Object.keys(report.leaks.giveaways);
-  const ignore = [...request.ignore, ...(withoutLeaks ? leaks : [])];
+  // Only the user knows when a column is filled in, so none is left out unasked.
+  const [ignore, setIgnore] = useState(request.ignore);
   const compare = useSubmission(["comparisons"],
     { datasets: [{ dataset, target, positive_class, keep, ignore }], recipes: report.recipes });
   return html`
@@ -47,9 +46,10 @@ function Findings({ job: { report, request } }) {
     <//>
     <${Card} title="Recipes worth trying" about=${listed(Object.keys(report.recipes))}>
       <${Form} action=${compare} verb="Compare these recipes">
-        ${leaks.length > 0 && html`
-          <${Check} label=${`Leave out what may leak: ${listed(leaks)}`} value=${withoutLeaks}
-            onChange=${setWithoutLeaks} />`}
+        ${Object.keys(report.leaks.giveaways).map((column) => html`
+          <${Check} label=${`Leave out ${column}, as it is known only after the outcome`}
+            value=${ignore.includes(column)}
+            onChange=${(out) => setIgnore(out ? [...ignore, column] : ignore.filter((own) => own !== column))} />`)}
         <${Json} title="The recipes as JSON" value=${report.recipes} />
       <//>
     <//>`;

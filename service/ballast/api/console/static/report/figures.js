@@ -14,12 +14,15 @@ export function Headlines({ report, positive }) {
     ? "A figure about a positive class is the mean over the classes, each against the rest."
     : `The positive class is ${positive}, with ${counted(per_class[positive].rows, "row")}.`;
   const rows = counted(report.rows, report.weighted ? "weighted row" : "row");
+  const averaged = report.averaging === "mean_over_folds"
+    ? " These are means over the folds; the curves and counts below take all the rows together."
+    : "";
   const names = metrics.expected_cost == null ? HEADLINES : [...HEADLINES, "expected_cost"];
   const beside = (name) =>
     [intervals[name] && range(intervals[name]), validated && `validated ${figure(validated[name])}`];
   return html`
     <${Card} title="Headline figures"
-      about=${`From ${rows}, each figure with its 95% interval. ${subject}`}>
+      about=${`From ${rows}, each figure with its 95% interval. ${subject}${averaged}`}>
       <dl class="stats">
         ${names.map((name) => html`
           <${Stat} name=${titled(name)} value=${figure(metrics[name])}

@@ -3,9 +3,12 @@ import { brief, count, figure, listed, percent, titled } from "../core/format.js
 import { html } from "../core/preact.js";
 import { Card, Facts } from "../parts/layout.js";
 import { Bar, drawn, number, Table, text } from "../parts/table.js";
+import { History, Periods } from "./time.js";
 
-export function Making({ report, request, importance }) {
-  const { decision, calibration, members, blend, selection, resampling } = report;
+/** `model` is absent once it is deleted. */
+export function Making({ report, request, model }) {
+  const { decision, calibration, members, blend, selection, resampling, periods } = report;
+  const importance = model?.importance;
   const stages = Object.entries({ ...request.recipe, validation: request.validation });
   const methods = stages.filter(([stage, method]) => stage !== "decision" && method?.name);
   const from = decision.threshold == null ? "" : `: ${decision.positive_class} from ${brief(decision.threshold)}`;
@@ -18,6 +21,8 @@ export function Making({ report, request, importance }) {
         ["Members", members && `${count(members.kept)} kept of ${count(members.fitted)}`],
       ]} />
     <//>
+    ${request.history && html`<${History} history=${request.history} derived=${model?.derived} />`}
+    ${periods && html`<${Periods} periods=${periods} />`}
     <div class="halves">
       ${importance && html`
         <${Card} title="Importance"

@@ -17,7 +17,7 @@ export function Picture({ picture: { method, formulas, plots }, classes, chosen 
   const [noun, axes] = method === "evolved"
     ? ["formula", "two formulas evolved to part the classes"]
     : ["component", "the two directions in which they vary most"];
-  const about = `A sample of the rows, on ${axes}. Classes that mingle here may be hard to tell apart.`;
+  const about = `The rows on ${axes}, with any large class thinned. Classes that mingle may be hard to tell apart.`;
   const apart = ({ quality }) =>
     (quality == null ? "It has no labels." : `${percent(quality)} of the points have no other class nearby.`);
   return html`

@@ -1,11 +1,11 @@
 // One row's answer, and its reasons.
-import { cell, figure, percent, signed } from "../core/format.js";
+import { brief, cell, figure, percent, signed } from "../core/format.js";
 import { html } from "../core/preact.js";
 import { Card, Notices, Stat } from "../parts/layout.js";
 import { Bar, drawn, number, Table, text } from "../parts/table.js";
 import { Ranked } from "./making.js";
 
-export function Prediction({ reply: { predictions, decision, warnings } }) {
+export function Prediction({ reply: { predictions, decision, warnings }, derived }) {
   const [{ label, action, probabilities, reasons, explanation }] = predictions;
   const rule = decision.threshold == null
     ? `By the rule ${decision.rule}, which need not name the most probable class.`
@@ -25,7 +25,8 @@ export function Prediction({ reply: { predictions, decision, warnings } }) {
     <${Card} title="Reasons"
       about=${`A cell with a plus moves the score toward ${explanation.class}, and one with a minus away from it.`}>
       <${Table} label="reasons" rows=${reasons} columns=${[
-        text("Column", ({ column, value }) => html`${column}<small class="note">${cell(value)}</small>`),
+        text("Column", ({ column, value }) => html`
+          ${column}<small class="note">${(derived.includes(column) ? brief : cell)(value)}</small>`),
         drawn("", ({ contribution }) => html`
           <${Bar} from=${0.5} to=${0.5 + contribution / reach} tone=${contribution > 0 ? "second" : ""} />`),
         number("Effect", ({ contribution }) => signed(contribution)),

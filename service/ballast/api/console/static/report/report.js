@@ -6,6 +6,7 @@ import { Card, Notices } from "../parts/layout.js";
 import { Classes, Confusion } from "./classes.js";
 import { Curves } from "./curves.js";
 import { AllFigures, Headlines } from "./figures.js";
+import { TopEntities } from "./time.js";
 
 export function Report({ report, query }) {
   const drawn = report.confusion.classes.filter((name) => Object.hasOwn(report.curves.reliability, name));
@@ -27,5 +28,6 @@ export function Report({ report, query }) {
       <${Confusion} confusion=${report.confusion} />
       <${Classes} report=${report} />
     </div>
+    ${report.top_entities && html`<${TopEntities} entities=${report.top_entities} />`}
     <${AllFigures} report=${report} />`;
 }

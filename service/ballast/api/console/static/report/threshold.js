@@ -39,7 +39,7 @@ export function Threshold({ points, index, name, rows, onMove }) {
         <${Stat} name="Alerts" value=${count(at.alerts)}
           meaning=${`${percent(at.alerts / rows)} of all rows are flagged.`} />
         <${Stat} name="Found" value=${count(at.found)}
-          meaning=${`${percent(at.recall)} of ${name}; ${count(at.missed)} are missed.`} />
+          meaning=${`${percent(at.recall)} of ${name}; ${count(at.missed)} missed.`} />
         <${Stat} name="False alerts" value=${count(at.wrong)}
           meaning=${at.alerts ? `${percent(1 - at.precision)} of the alerts are wrong.` : "Nothing is flagged."} />
         <${Stat} name="Cost" value=${brief(cost(at))}
