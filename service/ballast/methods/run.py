@@ -74,6 +74,12 @@ class Run:
         first = index == 0 and self.subject is not None
         return self.part(index, count, f"{self.subject}, first member" if first else None)
 
+    def member_in_turn(self, index: int, count: int) -> "Run":
+        """One that goes on with this run's random numbers: a new generator costs as much as a small tree."""
+        member = self.member(index, count)
+        vars(member)["rng"] = self.rng
+        return member
+
     def progress(self, done: float) -> None:
         self.on_progress(self.span[0] + self.span[1] * done)
 

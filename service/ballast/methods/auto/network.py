@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from ballast.arrays import Array, Floats
+from ballast.kernels.adam import adam_step
 from ballast.methods.run import Run
 from ballast.methods.sample import Sample
 
@@ -60,11 +61,8 @@ def train_network(matrix: Array, sample: Sample, steps: int, batch: int, run: Ru
             if depth:
                 errors = errors @ weights[depth].T * passing[depth - 1]
         pace = min((step + 1) / WARM_UP, (steps - step) / (1 - WARM_UP), steps) / steps
-        gradient += 1e-12  # or a dead unit's momentum would decay into denormal numbers, which are very slow
-        momentum += 0.1 * (gradient - momentum)
-        energy += 0.02 * (gradient * gradient - energy)
         decayed *= 1 - pace * min(SHRINKAGE / steps, 0.02)
-        values -= pace * PEAK_RATE * momentum / (np.sqrt(energy) + 1e-6)
+        adam_step(values, gradient, momentum, energy, pace * PEAK_RATE)
     return _layers(values.astype(np.float64), sizes)
 
 

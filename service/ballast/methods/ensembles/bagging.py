@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from ballast.arrays import Ints
 from ballast.errors import InvalidInputError
-from ballast.methods.ensembles.base import Ensemble, Members, in_turn
+from ballast.methods.ensembles.base import Ensemble, Members
 from ballast.methods.learners import Learner
 from ballast.methods.learners.tree import ROWS_A_BATCH, GiniTrees, batches
 from ballast.methods.method import Outline
@@ -58,7 +58,7 @@ class Bagged(Ensemble):
         rows = int(self.counts_after(sample.class_counts).sum())
         work = batches(self.members, rows if together else ROWS_A_BATCH)
         for index, members in enumerate(work):
-            own = in_turn(run, index, len(work))
+            own = run.member_in_turn(index, len(work))
             places = self.draw(sample, members, own.rng)
             first = self.resampled(sample, sample.take(places[0]), own)
             if isinstance(learner, GiniTrees) and len(members) > 1:

@@ -28,10 +28,3 @@ class Ensemble(Method):
     def counts_after(self, counts: Ints) -> Ints:
         """At most how many rows of each class a member is given."""
         return counts
-
-
-def in_turn(run: Run, index: int, count: int) -> Run:
-    """A member's run that goes on with the ensemble's random numbers: a new generator costs as much as a small tree."""
-    member = run.member(index, count)
-    vars(member)["rng"] = run.rng
-    return member

@@ -8,7 +8,7 @@ import numpy as np
 
 from ballast.arrays import Floats, Ints
 from ballast.kernels.boosting import reweigh, weigh_mistakes
-from ballast.methods.ensembles.base import Ensemble, Members, in_turn
+from ballast.methods.ensembles.base import Ensemble, Members
 from ballast.methods.learners import Learner
 from ballast.methods.learners.cart import Cart
 from ballast.methods.resamplers import AnyResampler
@@ -60,7 +60,7 @@ def boost(
     for index in range(rounds):
         weighted = sample.with_weights(np.empty(len(sample)))
         reweigh(distribution, mistakes, committee.says[-1] if index else 0.0, costs, weighted.weights)
-        own = in_turn(run, index, rounds)
+        own = run.member_in_turn(index, rounds)
         for draw in range(FAILED_DRAWS):
             attempt = own.part(draw, FAILED_DRAWS) if draw else own
             # A resampler draws anew by itself. Without one, the same rows would only give the same member again.

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from ballast.arrays import Floats, Ints
-from ballast.methods.ensembles.base import Ensemble, Members, in_turn
+from ballast.methods.ensembles.base import Ensemble, Members
 from ballast.methods.ensembles.boosting import Committee, boost
 from ballast.methods.learners import Learner
 from ballast.methods.learners.cart import Cart
@@ -32,7 +32,7 @@ class BoostedSubsets(OnSubsets):
     """Rounds of AdaBoost (SAMME) on each subset."""
 
     def boost_subset(self, learner: Learner, sample: Sample, index: int, run: Run) -> Committee:
-        own = in_turn(run, index, self.members)
+        own = run.member_in_turn(index, self.members)
         return boost(learner, UNDERSAMPLER.apply(sample, own), own, self.rounds, "samme")
 
 

@@ -3,9 +3,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from ballast.errors import InvalidInputError
 from ballast.kernels.neighbours import tiled
-from ballast.methods.distances import MISMATCH, space_of
+from ballast.methods.distances import MISMATCH, require_quick_search, space_of
 from ballast.methods.learners.base import Learner
 from ballast.methods.method import Outline
 from ballast.methods.run import Run
@@ -15,7 +14,6 @@ from ballast.scoring.part import Part
 
 MOST_COMPARISONS = 2e13
 """Of one cell with another, to score every row of the table once."""
-FEWEST_COLUMNS_CHARGED = 8
 
 
 class Knn(Learner):
@@ -40,13 +38,8 @@ class Knn(Learner):
         return True
 
     def check(self, outline: Outline) -> None:
-        columns = len(outline.inputs)
-        if outline.rows * outline.rows_a_fit * max(columns, FEWEST_COLUMNS_CHARGED) > MOST_COMPARISONS:
-            raise InvalidInputError(
-                f"knn would compare each of {outline.rows:,} rows with about {outline.rows_a_fit:,} others in "
-                f"{columns} columns, which would take too long. Use gradient_boosting or random_forest, or keep fewer "
-                "rows with the resampler random_under."
-            )
+        instead = "gradient_boosting or random_forest, or keep fewer rows with the resampler random_under"
+        require_quick_search(self.name, outline, outline.rows, outline.rows_a_fit, MOST_COMPARISONS, instead)
 
     def fit(self, sample: Sample, run: Run) -> Part:
         # The search prefers the earlier of tied rows, which in a sorted file would always favour one class.

@@ -8,6 +8,8 @@ from ballast.methods.method import Method
 from ballast.methods.run import Run
 from ballast.methods.sample import Sample, noted
 
+BATISTA = "Batista, Prati and Monard (2004), A study of the behavior of several methods for balancing training data"
+
 
 class Resampler(Method):
     @abstractmethod

@@ -2,7 +2,7 @@ from typing import Literal
 
 import numpy as np
 
-from ballast.methods.resamplers.base import Oversampler
+from ballast.methods.resamplers.base import BATISTA, Oversampler
 from ballast.methods.run import Run
 from ballast.methods.sample import Sample
 
@@ -11,7 +11,7 @@ class RandomOver(Oversampler):
     """Repeat rows of the rare classes at random. It loses nothing, but a flexible learner may memorise the copies."""
 
     name: Literal["random_over"] = "random_over"
-    paper = "Batista, Prati and Monard (2004), A study of the behavior of several methods for balancing training data"
+    paper = BATISTA
 
     def resample(self, sample: Sample, run: Run) -> Sample:
         copies = map(run.rng.choice, sample.by_class, self.shortfalls(sample))

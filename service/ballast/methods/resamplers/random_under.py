@@ -5,7 +5,7 @@ from pydantic import Field
 
 from ballast.arrays import Ints
 from ballast.kernels.draws import draw_per_class, kernel_seed
-from ballast.methods.resamplers.base import Resampler
+from ballast.methods.resamplers.base import BATISTA, Resampler
 from ballast.methods.run import Run
 from ballast.methods.sample import Sample
 
@@ -14,7 +14,7 @@ class RandomUnder(Resampler):
     """Drop rows of the common classes at random. Fast, and strongest inside an ensemble."""
 
     name: Literal["random_under"] = "random_under"
-    paper = "Batista, Prati and Monard (2004), A study of the behavior of several methods for balancing training data"
+    paper = BATISTA
     ratio: float = Field(1.0, ge=1e-6, le=1)
     """Rows of the rarest class for each row kept of another."""
 

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ballast.arrays import Bools
 from ballast.methods.method import Outline
-from ballast.methods.resamplers.base import Oversampler
+from ballast.methods.resamplers.base import BATISTA, Oversampler
 from ballast.methods.resamplers.cleaning import without
 from ballast.methods.resamplers.editing import Vote, outvoted
 from ballast.methods.resamplers.smote import Smote
@@ -17,8 +17,6 @@ from ballast.methods.resamplers.surroundings import check_search, nearest_rows
 from ballast.methods.resamplers.tomek import in_tomek_links
 from ballast.methods.run import Run
 from ballast.methods.sample import Sample
-
-PAPER = "Batista, Prati and Monard (2004), A study of the behavior of several methods for balancing training data"
 
 
 class CleanedSmote(Oversampler):
@@ -42,7 +40,7 @@ class SmoteTomek(CleanedSmote):
     """Oversample with SMOTE, then drop both rows of each Tomek link, which clears the border a little."""
 
     name: Literal["smote_tomek"] = "smote_tomek"
-    paper = PAPER
+    paper = BATISTA
 
     def noise(self, grown: Sample, run: Run) -> Bools:
         return in_tomek_links(grown)
@@ -55,7 +53,7 @@ class SmoteEnn(CleanedSmote):
     """
 
     name: Literal["smote_enn"] = "smote_enn"
-    paper = PAPER
+    paper = BATISTA
     voters: int = Field(3, ge=1, le=100)
     """Neighbours that vote on a row."""
     vote: Vote = "majority"

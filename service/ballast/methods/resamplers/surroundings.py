@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ballast.arrays import Floats, Ints
-from ballast.errors import InvalidInputError
 from ballast.kernels.neighbours import nearest, nearest_others, tiled
-from ballast.methods.distances import MISMATCH, space_of
+from ballast.methods.distances import MISMATCH, require_quick_search, space_of
 from ballast.methods.method import Outline
 from ballast.methods.sample import Sample, once
 
 MOST_COMPARISONS = 4e12
-FEWEST_COLUMNS_CHARGED = 8
 LARGEST_SHARED_K = 10
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -87,10 +85,4 @@ def _inherited(sample: Sample, k: int) -> Ints:
 
 
 def check_search(name: str, outline: Outline, queries: int, rows: int) -> None:
-    """Refuse a table on which finding the neighbours of `queries` among `rows` would take minutes a fit."""
-    columns = len(outline.inputs)
-    if queries * rows * max(columns, FEWEST_COLUMNS_CHARGED) > MOST_COMPARISONS:
-        raise InvalidInputError(
-            f"{name} would compare each of {queries:,} rows with {rows:,} others in {columns} columns, which would "
-            "take too long. Use the resampler random_under, or class_weights."
-        )
+    require_quick_search(name, outline, queries, rows, MOST_COMPARISONS, "the resampler random_under, or class_weights")
