@@ -3,7 +3,8 @@
 import numpy as np
 
 from ballast.arrays import Bools
-from ballast.methods.resamplers.surroundings import FEWEST_COLUMNS_CHARGED, nearest_rows
+from ballast.methods.distances import FEWEST_COLUMNS_CHARGED
+from ballast.methods.resamplers.surroundings import nearest_rows
 from ballast.methods.run import Run
 from ballast.methods.sample import once
 from ballast.training.diagnosis.case import Case, at_most
