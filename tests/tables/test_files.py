@@ -6,10 +6,12 @@ import json
 import random
 
 import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
 
 from ballast.errors import InvalidInputError, TooLargeError
-from ballast.tables import cells, grid
-from ballast.tables.formats import blocks, text
+from ballast.tables import cells
+from ballast.tables.formats import blocks, json_flat, json_records, text
 from ballast.tables.formats.regular import split_regular
 from ballast.tables.formats.splitting import Dialect, arrange, tokenize
 from ballast.tables.reading import Limits
@@ -81,11 +83,54 @@ def test_the_fast_splitter_agrees_with_the_general_one():
     texts += ['g"h', '"i"j', ' "k"', '"l\nm"', '"', "\r", ",", "\n"]
     for _ in range(400):
         content = "".join(",".join(rng.choices(texts, k=3)) + rng.choice(["\n", "\r\n"]) for _ in range(3))
-        if (fast := split_regular(content, dialect, 4, 1, Limits())) is not None:
-            general, taken = arrange(tokenize(content, dialect), 4, 1, Limits()), taken + 1
+        if (fast := split_regular(content.encode(), dialect, 4, Limits())) is not None:
+            general, taken = arrange(tokenize(content, dialect), 4, 0, Limits()), taken + 1
             assert fast.cells.rows() == general.cells.rows(), content
             assert (fast.lines.tolist(), fast.widths.tolist()) == (general.lines.tolist(), general.widths.tolist())
     assert 100 < taken < 300
+
+
+JSON_KEYS = ['"a"', '" a"', '"b:"', '"\\u00e9"', '"{"', '""']
+JSON_VALUES = ["1", "-0", "1.10", "1e5", "12345678901234567890", "true", "null", "NaN", '""', '"null"', '"1.5"'] * 3
+JSON_VALUES += ['"é"', '"},{"', '"a\\"b\\\\"', '"\\ud83d\\ude00"', '"\\ud83d"', '"a\nb"', '"\\x"', "01", "[1]", "{}"]
+
+
+@st.composite
+def json_files(draw):
+    keys = draw(st.lists(st.sampled_from(JSON_KEYS), min_size=1, max_size=3, unique=True))
+    colon, comma = draw(st.sampled_from([(":", ","), (" : ", " ,\n ")]))
+    records = [
+        "{" + comma.join(key + colon + draw(st.sampled_from(JSON_VALUES)) for key in own) + "}"
+        for own in draw(
+            st.lists(st.sampled_from([keys] * 8 + [keys[::-1], keys[1:], keys * 2]), min_size=1, max_size=4)
+        )
+    ]
+    return draw(st.sampled_from([f"[{comma.join(records)}]", "\n".join(records), f"[{' '.join(records)}]"]))
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(json_files(), st.sampled_from([5, 1000]))
+@example('{"\\ud83d": 1}', 5)
+def test_the_fast_json_reader_agrees_with_the_general_one(read, content, piece):
+    def outcome(module, name, value):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(module, name, value)
+            try:
+                table = read(content)
+            except InvalidInputError as error:
+                return str(error)
+        return table, table.cells.rows()
+
+    assert outcome(json_flat, "PIECE", piece) == outcome(json_records, "read_flat", lambda text, source: None)
+
+
+@pytest.mark.parametrize(
+    "content", ['[{"a": 1.10, "b": "\\""},\n {"a": null, "b": ""}]', '{"a":1.10,"b":"\\""}\n{"a":"","b":null}']
+)
+def test_flat_records_are_not_parsed_one_at_a_time(read, monkeypatch, content):
+    monkeypatch.delattr(json_records, "_records")
+    monkeypatch.setattr(json_flat, "PIECE", 5)
+    assert read(content).cells.rows() == [("1.10", '"'), (None, None)]
 
 
 MESSY = "".join(
@@ -103,7 +148,7 @@ def test_a_table_that_spills_to_disk_is_the_same_table(read, monkeypatch, conten
     held = read(content)
     monkeypatch.setattr(text, "BLOCK", 500)
     monkeypatch.setattr(blocks, "CELLS_A_BLOCK", 50)
-    monkeypatch.setattr(grid, "MOST_BYTES_HELD", 5000)
+    monkeypatch.setattr(blocks, "MOST_CELLS_HELD", 300)
     monkeypatch.setattr(cells, "CELLS_AT_ONCE", 450)
     spilled = read(content)
     assert spilled == held

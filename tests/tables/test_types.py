@@ -112,13 +112,25 @@ def test_letter_case(read_column, cells, options, levels):
     assert read_column(cells, **options).columns[0].levels == levels
 
 
+def test_a_boolean_is_profiled_as_the_file_spells_it(read_column):
+    column = read_column(["Yes", "No ", "No", "NO", "NA", "", "true", "Yes", "no"]).columns[0]
+    assert (column.type, column.missing, column.levels) == ("boolean", 2, 2)
+    assert [(top.level, top.count) for top in column.top_levels] == [("No", 4), ("Yes", 3)]
+
+
+def test_the_top_of_many_levels(read_column):
+    names = [f"k{number:03}" for number in range(300)]
+    top = read_column([*names[::-1], "k200", "k100", "k200"]).columns[0].top_levels
+    assert [(own.level, own.count) for own in top] == [("k200", 3), ("k100", 2), *((name, 1) for name in names[:8])]
+
+
 def test_profiles(read):
     table = read("n,c,d,b,one,gap,none\n1,a,2024-01-02,yes,k,k,\n,B,2024-01-01,no,k,,\n3.5,b,,no,k,k,\n")
     number, category, dates, boolean = table.columns[:4]
     assert (number.missing, number.minimum, number.maximum) == (1, 1, 3.5)
     assert [(top.level, top.count) for top in category.top_levels] == [("B", 2), ("a", 1)]
     assert (dates.minimum, dates.maximum) == ("2024-01-01T00:00:00", "2024-01-02T00:00:00")
-    assert [(top.level, top.count) for top in boolean.top_levels] == [("false", 2), ("true", 1)]
+    assert [(top.level, top.count) for top in boolean.top_levels] == [("no", 2), ("yes", 1)]
     assert [column.name for column in table.columns if column.constant] == ["one", "none"]
     assert number.column() == Column(name="n", type="number", decimal=".")
     assert [ColumnProfile(**json.loads(column.model_dump_json())) for column in table.columns] == table.columns

@@ -1,14 +1,18 @@
 import math
 import random
+from collections import Counter
 from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ballast.errors import InvalidInputError
 from ballast.tables import levels, values
 from ballast.tables.columns import Column
+from ballast.tables.distinct import distinct
 from ballast.tables.values import BadCellError, level_key, read_levels, read_values, value_reader
 
 
@@ -132,6 +136,20 @@ def test_refused_levels(value):
 def test_levels(column, cells, codes, names):
     found, levels = read_levels(column, pl.Series(cells, dtype=pl.String))
     assert (found.tolist(), levels) == (codes, names)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.none() | st.text("ab", max_size=3) | st.text(min_size=13)))
+def test_distinct_cells_come_in_order_with_their_counts(cells):
+    found = distinct(pl.Series(cells, dtype=pl.String))
+    assert list(zip(found.cells, found.counts, strict=True)) == list(Counter(cells).items())
+    assert found.cells[found.places].to_list() == cells
+
+
+def test_cells_that_share_a_hash_stay_apart(monkeypatch):
+    true_hash = pl.Series.hash
+    monkeypatch.setattr(pl.Series, "hash", lambda cells, seed: true_hash(cells, seed) * min(seed, 1))
+    assert distinct(pl.Series(["a", "b", "a"])).places.tolist() == [0, 1, 0]
 
 
 def test_a_second_upload_lends_only_its_proved_spelling():

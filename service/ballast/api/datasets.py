@@ -81,6 +81,7 @@ def ingest(desk: HelpersDesk, identifier: str, name: str, path: Path, options: R
     row = attempt.once(
         desk.store, DatasetRow, lambda: row, lambda new: datasets.add_dataset(desk.store, new, path, options, limits)
     )
+    path.unlink()  # Deleting a large file would hold up the API's process.
     return Dataset.model_validate(row).model_dump_json()
 
 

@@ -9,7 +9,6 @@ import polars as pl
 
 from ballast.arrays import Bools
 
-BYTES_A_CELL = 16
 CELLS_AT_ONCE = 2**24
 
 

@@ -93,14 +93,17 @@ def _midnight(year: str, month: str, day: str) -> int | None:
 
 
 def cast_iso(cells: pl.Series, column: Column) -> pl.Series:
-    """ISO dates and times, cut up by position. Null for any other cell."""
-    text = pl.first()
-    hour, minute, seconds = (text.str.slice(at, 2).cast(pl.Int64, strict=False).fill_null(0) for at in (11, 14, 17))
-    if cells.str.contains(".", literal=True).any():
-        seconds = text.str.slice(17, 12).str.extract(r"^[0-9.]+", 0).cast(pl.Float64, strict=False).fill_null(0)
-    midnight = text.str.head(10).str.to_date("%Y-%m-%d", strict=False).cast(pl.Int64) * 86_400
-    stamps = pl.when(text.str.contains(_ISO_STAMP)).then(midnight + hour * 3600 + minute * 60 + seconds)
-    return cells.to_frame().select(stamps.cast(pl.Float64)).to_series()
+    """ISO dates and times. Null for any other cell."""
+    if not (fits := cells.str.contains(_ISO_STAMP)).all():
+        cells = cells.set(~fits, None)
+    # The few columns that mix a T and a space are finished by the next cast.
+    lengths, mark = cells.str.len_bytes(), " " if cells[:100].str.contains("^.{10} [0-9]").any() else "T"
+    clock = (cells + f"{mark}00:00:00" if (lengths < 19).any() else cells).str.head(19)
+    stamps = clock.str.to_datetime(f"%Y-%m-%d{mark}%H:%M:%S", strict=False, cache=False).dt.epoch("s")
+    if (lengths > 19).any() and cells.str.contains(".", literal=True).any():
+        seconds = cells.str.slice(17, 12).str.extract(r"^[0-9.]+", 0).cast(pl.Float64).fill_null(0)
+        return stamps // 60 * 60 + seconds
+    return stamps.cast(pl.Float64)
 
 
 def cast_by_day(cells: pl.Series, column: Column) -> pl.Series:

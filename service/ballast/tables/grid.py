@@ -1,18 +1,13 @@
 """What a file format hands over: text cells, and whatever the file itself says of their names and types."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from ballast.arrays import Bools, Ints
-from ballast.tables.cells import BYTES_A_CELL, Cells
+from ballast.tables.cells import Cells
 from ballast.tables.columns import ColumnType
-from ballast.tables.scratch import Scratch
-
-MOST_BYTES_HELD = 2**30
 
 
 class Block(NamedTuple):
@@ -61,29 +56,3 @@ class Grid:
 
 def text_schema(width: int) -> dict[str, type[pl.String]]:
     return {str(place): pl.String for place in range(width)}
-
-
-def gather(blocks: Iterable[Block], scratch: Scratch) -> Rows:
-    """A block may be wider than those before it. What memory should not hold goes to disk."""
-    held, spilled, size = list[pl.DataFrame](), list[pl.LazyFrame](), 0.0
-    lines, widths, width = [np.zeros(0, np.uint32)], [np.zeros(0, np.int32)], 0
-
-    def spill() -> None:
-        Cells.of(pl.concat(held, how="diagonal")).write(path := scratch.new_path())
-        spilled.append(pl.scan_parquet(path, glob=False))
-        held.clear()
-
-    for block in blocks:
-        held.append(block.cells)
-        lines.append(block.lines.astype(np.uint32))
-        widths.append(block.widths.astype(np.int32))
-        width = max(width, block.cells.width)
-        size += block.cells.height * block.cells.width * BYTES_A_CELL + block.cells.estimated_size()
-        if size > (MOST_BYTES_HELD / 4 if spilled else MOST_BYTES_HELD):
-            spill()
-            size = 0
-    if spilled and held:
-        spill()
-    source = pl.concat(spilled, how="diagonal") if spilled else pl.concat(held or [pl.DataFrame()], how="diagonal")
-    cells = Cells(source, list(text_schema(width)), sum(map(len, lines)))
-    return Rows(cells, np.concatenate(lines), np.concatenate(widths))

@@ -1,6 +1,5 @@
 """From a grid to named columns of data rows. Whatever is left out is reported."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,7 +49,7 @@ def lay_out(grid: Grid, options: ReadingOptions, notices: list[str]) -> Layout:
         return lay_out_named(grid, grid.names, options, notices)
     if not len(rows := grid.rows):
         raise InvalidInputError("The file has no rows after those that skip_lines passes over.")
-    rows = _without(rows, _every_cell(rows, lambda cells, _: _is_empty(cells)), "are blank", notices)
+    rows = _without(rows, _rows_that_read(rows, [""] * rows.cells.width), "are blank", notices)
     if not len(rows):
         raise InvalidInputError("The file has only blank rows. Upload a table.")
     if len(rows) > 2 and _is_rule(listed_rows(rows[1:2])[0]):
@@ -66,7 +65,8 @@ def lay_out(grid: Grid, options: ReadingOptions, notices: list[str]) -> Layout:
         footers = count_footers(body, top.kinds, notices) if len(body) else 0
     body = body[: max(0, len(body) - footers)]
     for row in header if header and len(header[0].filled) > 1 else []:
-        body = _without(body, _copies_of(row, body), "repeat the header", notices)
+        if "text" in row.kinds:  # A record could have the same numbers.
+            body = _without(body, _rows_that_read(body, row.cells), "repeat the header", notices)
     if not len(body):
         found = f" {header[0]} was read as column names; if it is data, set header_rows to 0." if header else ""
         raise InvalidInputError(f"The file has no data rows.{found}")
@@ -100,25 +100,28 @@ def _is_rule(row: Row) -> bool:
     return all("---" in cell and not cell.strip("-:+") for cell in row.filled)
 
 
-def _is_empty(cells: pl.Series) -> pl.Series:
-    return (cells.str.strip_chars(PADDING) == "").fill_null(True)
+def _reads(cells: pl.Series, text: str) -> Bools:
+    """Which cells are the text, padding aside. Trimming is slow, so a cell's first character rules most out."""
+    same = cells.eq_missing(text or None).to_numpy(writable=True)
+    maybe = (cells < "!") | (cells > "~")
+    places = (maybe | cells.str.starts_with(text) if text else maybe).arg_true().to_numpy()
+    same[places] = (cells[places].str.strip_chars(PADDING) == text).to_numpy()
+    return same
 
 
-def _every_cell(rows: Rows, test: Callable[[pl.Series, int], pl.Series]) -> Bools:
-    """Rows whose cells all pass. The first column or two rule out nearly every row."""
-    places, others = np.flatnonzero(test(rows.cells.column(0), 0).to_numpy()), enumerate(rows.cells.columns(1), 1)
+def _is_empty(cells: pl.Series) -> bool:
+    return bool(_reads(cells, "").all())
+
+
+def _rows_that_read(rows: Rows, texts: list[str]) -> Bools:
+    """The first column or two rule out nearly every row."""
+    same, others = _reads(rows.cells.column(0), texts[0]), zip(rows.cells.columns(1), texts[1:], strict=True)
+    places = np.flatnonzero(same)
     while len(places) and (following := next(others, None)):
-        column, cells = following
-        places = places[test(cells.gather(places), column).to_numpy()]
-    passed = np.zeros(len(rows), np.bool_)
-    passed[places] = True
-    return passed
-
-
-def _copies_of(row: Row, rows: Rows) -> Bools:
-    if "text" not in row.kinds:  # A record could have the same numbers.
-        return np.zeros(len(rows), np.bool_)
-    return _every_cell(rows, lambda cells, column: cells.str.strip_chars(PADDING).fill_null("") == row.cells[column])
+        cells, text = following
+        same[places] = still = _reads(cells[places], text)
+        places = places[still]
+    return same
 
 
 def _without(rows: Rows, dropped: Bools, reason: str, notices: list[str]) -> Rows:
@@ -141,9 +144,7 @@ def even_rows(body: Rows, header: list[Row], options: ReadingOptions, notices: l
         named = max((place + 1 for row in header for place, cell in enumerate(row.cells) if cell), default=0)
         widest = max(row.width for row in header)
         # A separator at the end of every row, or of the header alone, is harmless.
-        trailing = all(
-            _is_empty(cells.filter(body.widths == usual)).all() for cells in body.cells.columns(widest, width)
-        )
+        trailing = all(_is_empty(cells.filter(body.widths == usual)) for cells in body.cells.columns(widest, width))
         if width < named or not trailing or (body.widths == widest).sum() * 2 >= len(body):
             width = min(widest, body.cells.width)
     hint = " If the table was misjudged, set separator, skip_lines or footer_rows."
@@ -175,8 +176,9 @@ def _of_width(body: Rows, width: int, options: ReadingOptions, notices: list[str
 
 def _mention_subtotals(body: Rows, notices: list[str]) -> None:
     """Sums within the table cannot be checked, so they stay."""
-    labelled = body.cells.column(0)[:-1].str.contains(SUMMARY).arg_true().to_numpy()
-    for place in labelled[:20]:
+    first = body.cells.column(0)[:-1]
+    worded = ((first < "-") | (first >= ":")).arg_true()  # Not those that begin as a number does.
+    for place in worded.filter(first[worded].str.contains(SUMMARY))[:20]:
         row = listed_rows(body[place : place + 1])[0]
         if len(row.filled) < row.width and row.kinds.count("text") == 1:
             notices.append(f"{row} looks like a subtotal, but was kept. If it is one, remove such rows from the file.")
@@ -186,7 +188,7 @@ def _mention_subtotals(body: Rows, notices: list[str]) -> None:
 def _names(body: Rows, header: list[Row], width: int, notices: list[str]) -> dict[int, str]:
     names, first = header_names(header, width), body.cells[:9].frame()
     kept = [
-        bool(name) or not (_is_empty(first.to_series(place)).all() and _is_empty(body.cells.column(place)).all())
+        bool(name) or not (_is_empty(first.to_series(place)) and _is_empty(body.cells.column(place)))
         for place, name in enumerate(names)
     ]
     places = [place for place in range(width) if kept[place]]

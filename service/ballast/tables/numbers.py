@@ -97,7 +97,7 @@ def _singular(unit: str) -> str:
 
 def cast_plain(cells: pl.Series, column: Column) -> pl.Series:
     """Bare numbers, at the speed of a cast. Null for any other cell."""
-    if len(cells) > _MANY_CELLS and cells.head(100).str.contains("^-?[0-9]{1,9}$").all():
+    if len(cells) > _MANY_CELLS and cells[:100].str.contains("^-?[0-9]{1,9}$").all():
         whole = cells.cast(pl.Int32, strict=False)  # Twice as fast.
         if whole.null_count() == cells.null_count():
             return whole.cast(pl.Float64)
@@ -108,6 +108,12 @@ def cast_plain(cells: pl.Series, column: Column) -> pl.Series:
 
 def cast_padded(cells: pl.Series, column: Column) -> pl.Series:
     return cast_plain(cells.str.strip_chars(" "), column)
+
+
+def cast_pointed(cells: pl.Series, column: Column) -> pl.Series:
+    """Bare numbers whose point cannot mark thousands, whatever the column's mark. Null for any other cell."""
+    fits = cells.str.contains(r"^-?[0-9]+\.[0-9]+$") & ~cells.str.contains(f"^-?{AMBIGUOUS}$")
+    return cells.cast(pl.Float64, strict=False).set(~fits, None)
 
 
 def cast_dressed(cells: pl.Series, column: Column) -> pl.Series:

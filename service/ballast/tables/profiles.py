@@ -16,7 +16,7 @@ from ballast.tables.cells import Cells
 from ballast.tables.columns import Column, ColumnType
 from ballast.tables.dates import iso_text
 from ballast.tables.identifiers import Identifiers
-from ballast.tables.levels import count_levels
+from ballast.tables.levels import count_levels, count_spellings
 from ballast.tables.options import ReadingOptions
 from ballast.tables.quantities import read_quantity
 from ballast.tables.spelling import Spelling
@@ -25,6 +25,7 @@ from ballast.tables.table import ColumnProfile, LevelCount
 
 TOP_LEVELS = 10
 MOST_NOTICES = 100
+_FEW_LEVELS = 100
 _LONGEST_SHOWN = 200
 _ROWS_WORTH_THREADS = 20_000
 
@@ -73,11 +74,15 @@ def _profile(
     missing_values = None if options.missing_values is None else tuple(options.missing_values)
     column = Column(name=name, type=found.type, missing_values=missing_values)
     if found.type != "category" and (quantity := read_quantity(found, column, spelling, options, notes)):
-        return _quantity_profile(*quantity, identifiers), notes
+        column, values = quantity
+        if column.type != "boolean":
+            return _quantity_profile(column, values, identifiers), notes
+        spellings = count_spellings(column.as_category(), found.cells)
+        return _levels_profile(column, count_levels(spellings), len(values), identifiers), notes
     matching = (options.matching or {}).get(name)
     column = Column(name=name, type="category", missing_values=missing_values, matching=matching or "loose")
     column, spellings = read_category(column, found.cells, matching is None, notes)
-    return _category_profile(column, count_levels(spellings), len(found.cells), identifiers), notes
+    return _levels_profile(column, count_levels(spellings), len(found.cells), identifiers), notes
 
 
 def _quantity_profile(column: Column, values: Floats, identifiers: Identifiers) -> ColumnProfile:
@@ -90,32 +95,35 @@ def _quantity_profile(column: Column, values: Floats, identifiers: Identifiers) 
     summary: dict[str, object]
     if column.type == "number":
         summary = {"minimum": least, "maximum": most, "identifier": identifiers.is_serial(values, most - least)}
-    elif column.type == "datetime":
-        summary = {"minimum": iso_text(least), "maximum": iso_text(most)}
     else:
-        counts = [(int(np.count_nonzero(values == truth)), level) for truth, level in enumerate(("false", "true"))]
-        top = [LevelCount(level=level, count=count) for count, level in sorted(counts, reverse=True) if count]
-        summary = {"levels": len(top), "top_levels": top}
+        summary = {"minimum": iso_text(least), "maximum": iso_text(most)}
     return ColumnProfile.model_validate(
         dict(column, missing=missing, constant=least == most and not missing, **summary)
     )
 
 
-def _category_profile(column: Column, levels: pl.DataFrame, rows: int, identifiers: Identifiers) -> ColumnProfile:
+def _levels_profile(column: Column, levels: pl.DataFrame, rows: int, identifiers: Identifiers) -> ColumnProfile:
     filled = int(levels["count"].sum())
-    if len(levels) > 10 * TOP_LEVELS:
-        levels_shown = levels.top_k(TOP_LEVELS, by=["count", "name"], reverse=[False, True])
-    else:
-        levels_shown = levels
-    top = sorted(zip(levels_shown["count"], levels_shown["name"], strict=True), key=lambda own: (-own[0], own[1]))
     return ColumnProfile(
         **dict(column),
         missing=rows - filled,
         constant=not filled or (len(levels) == 1 and filled == rows),
         identifier=identifiers.is_text_id(len(levels), filled),
         levels=len(levels),
-        top_levels=tuple(LevelCount(level=name[:_LONGEST_SHOWN], count=count) for count, name in top[:TOP_LEVELS]),
+        top_levels=_top_levels(levels["count"], levels["name"]),
     )
+
+
+def _top_levels(counts: pl.Series, names: pl.Series) -> tuple[LevelCount, ...]:
+    """The commonest, and of those that tie, the first by name."""
+    if len(counts) <= _FEW_LEVELS:
+        pairs = list(zip(counts, names, strict=True))
+    else:
+        least = int(np.sort(counts.to_numpy())[-TOP_LEVELS])
+        pairs = list(zip(counts.filter(counts > least), names.filter(counts > least), strict=True))
+        pairs += [(least, name) for name in names.filter(counts == least).bottom_k(TOP_LEVELS)]
+    top = sorted(pairs, key=lambda own: (-own[0], own[1]))[:TOP_LEVELS]
+    return tuple(LevelCount(level=name[:_LONGEST_SHOWN], count=count) for count, name in top)
 
 
 def _notices(results: Sequence[tuple[ColumnProfile, list[str]]]) -> list[str]:

@@ -49,12 +49,20 @@ def survey(cells: pl.Series, stated: ColumnType | None, blanks: set[str], pointe
         sample = _sample(cells.unique(maintain_order=True)[:_ROWS_SEEN], blanks)
     found = Survey(cells, stated or _likely_type(list(sample.values())), list(sample.values()), stated is not None)
     if found.type == "number":
-        if pointed and (place := cells.str.contains(".", literal=True).index_of(True)) is not None:
-            found.proofs["."] = cells[place]
+        if pointed and (proof := _first_with_point(cells[:_ROWS_SEEN]) or _first_with_point(cells)):
+            found.proofs["."] = proof
         _survey_numbers(found, sample)
     elif found.type == "datetime":
         _survey_dates(found)
     return found
+
+
+def _first_with_point(cells: pl.Series) -> str | None:
+    return _first(cells, cells.str.contains(".", literal=True))
+
+
+def _first(cells: pl.Series, chosen: pl.Series) -> str | None:
+    return next(iter(cells.filter(chosen)[:1]), None)
 
 
 def _sample(cells: pl.Series, blanks: set[str]) -> dict[str, str]:
@@ -96,13 +104,13 @@ def _survey_numbers(found: Survey, sample: dict[str, str]) -> None:
     if odd.is_empty():
         return
     unclear = odd.str.extract(_DIGITS, 0).str.contains(f"^{AMBIGUOUS}$")
-    found.ambiguous = next(iter(odd.filter(unclear)[:1]), None)
+    found.ambiguous = _first(odd, unclear)
     clear = odd.filter(~unclear)
     for pattern in (r"\.[0-9]*[^0-9,]*$", r",[0-9]*[^0-9.]*$"):
         for cell in clear.filter(clear.str.contains(pattern))[:_CELLS_SEEN]:
             _note_proof(found, cell)
     if not found.proofs and not found.stated:
-        found.code = next(iter(odd.filter(odd.str.contains(_CODE))[:1]), None)
+        found.code = _first(odd, odd.str.contains(_CODE))
 
 
 def _note_proof(found: Survey, cell: str) -> None:

@@ -14,7 +14,7 @@ from ballast.tables.columns import Column
 from ballast.tables.dates import cast_by_day, cast_iso, parse_datetime
 from ballast.tables.distinct import distinct
 from ballast.tables.levels import as_text, level_key, read_levels
-from ballast.tables.numbers import cast_dressed, cast_padded, cast_plain, parse_number
+from ballast.tables.numbers import cast_dressed, cast_padded, cast_plain, cast_pointed, parse_number
 from ballast.tables.words import MISSING_WORDS, TRUTHS, BadCellError, folded, tidy
 
 __all__ = ["BadCellError", "level_key", "read_levels", "read_values", "value_reader"]
@@ -139,7 +139,7 @@ def _parse_boolean(text: str, column: Column) -> float:
 
 _PARSERS = {"number": parse_number, "boolean": _parse_boolean, "datetime": parse_datetime}
 _CASTS: dict[str, list[Cast]] = {
-    "number": [cast_plain, cast_padded, cast_dressed],
+    "number": [cast_plain, cast_padded, cast_dressed, cast_pointed],
     "boolean": [lambda cells, _: pl.Series(np.full(len(cells), np.nan))],
     "datetime": [cast_iso, cast_by_day],
 }

@@ -7,10 +7,10 @@ from datetime import datetime
 
 from ballast.errors import InvalidInputError, listed, quoted
 from ballast.tables.columns import ColumnType
-from ballast.tables.formats.blocks import NumberedRow, in_blocks
+from ballast.tables.formats.blocks import NumberedRow, gather, in_blocks
 from ballast.tables.formats.source import Source
 from ballast.tables.formats.text import read_blocks
-from ballast.tables.grid import Grid, gather
+from ballast.tables.grid import Grid
 
 START = re.compile(r"\s*+(?:%[^\r\n]*+\s*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -24,6 +24,7 @@ _DATE_FIELDS = {
 
 _attribute = re.compile(rf"({_QUOTED}|[^\s{{]+)\s*(.*)")
 _value = re.compile(rf""" *+((?:[0-9]++ ++)?(?:{_QUOTED})|(?!['"])[^,\t]*+) *+(,[ \t]*+|\t\s*+,?|%.*|$)""")
+_bare_values = re.compile(r"[-+.0-9A-Za-z_]++(?:, *+[-+.0-9A-Za-z_]++)*+")
 _weight = re.compile(r",\s*+\{\s*+[0-9.]++\s*+\}$")
 _sparse_value = re.compile(r"([0-9]{1,9})\s+(.+)")
 
@@ -45,7 +46,7 @@ def read_arff(source: Source, encoding: str) -> Grid:
     attributes, target = _read_header(lines, source)
     rows = in_blocks(_read_rows(lines, attributes, notices), source, "Line", len(attributes))
     return Grid(
-        gather(rows, source.scratch),
+        gather(rows, source),
         notices=notices,
         names=[attribute.name for attribute in attributes],
         types={place: attribute.type for place, attribute in enumerate(attributes)},
@@ -56,7 +57,7 @@ def read_arff(source: Source, encoding: str) -> Grid:
 
 def _lines(source: Source, encoding: str) -> Lines:
     """Without blank lines and comments."""
-    every = (line for text in read_blocks(source.path, encoding) for line in re.split(r"\r\n?|\n", text)[:-1])
+    every = (line.decode() for block in read_blocks(source.path, encoding) for line in block.splitlines())
     return ((number, line) for number, line in enumerate(map(str.strip, every), 1) if line and line[0] != "%")
 
 
@@ -134,6 +135,9 @@ def _read_rows(lines: Lines, attributes: list[Attribute], notices: list[str]) ->
     dated = [(place, own.date_format) for place, own in enumerate(attributes) if own.date_format]
     omitted, weighted = [attribute.omitted for attribute in attributes], False
     for number, line in lines:
+        if not dated and _bare_values.fullmatch(line):
+            yield number, line.replace(" ", "").split(",")
+            continue
         if line.endswith("}") and (weight := _weight.search(line)):
             line, weighted = line[: weight.start()].rstrip(), True
         sparse = line.startswith("{")

@@ -1,4 +1,4 @@
-"""Rows that were parsed one at a time, as blocks."""
+"""Rows into blocks, and blocks into one table."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
@@ -6,10 +6,12 @@ from itertools import zip_longest
 import numpy as np
 import polars as pl
 
+from ballast.tables.cells import Cells
 from ballast.tables.formats.source import Source
-from ballast.tables.grid import Block
+from ballast.tables.grid import Block, Rows, text_schema
 
 CELLS_A_BLOCK = 500_000
+MOST_CELLS_HELD = 2**26
 
 NumberedRow = tuple[int, Sequence[str | None]]
 
@@ -35,3 +37,29 @@ def _block(held: list[NumberedRow], width: int, source: Source, row_word: str) -
     block = Block(cells, np.array(lines), np.array([len(row) for row in rows]))
     source.check_cells(block, row_word)
     return block
+
+
+def gather(blocks: Iterable[Block], source: Source) -> Rows:
+    """A block may be wider than those before it. What memory should not hold goes to disk."""
+    held, spilled, count = list[pl.DataFrame](), list[pl.LazyFrame](), 0
+    lines, widths, width = [np.zeros(0, np.uint32)], [np.zeros(0, np.int32)], 0
+
+    def spill() -> None:
+        Cells.of(pl.concat(held, how="diagonal")).write(path := source.scratch.new_path())
+        spilled.append(pl.scan_parquet(path, glob=False))
+        held.clear()
+
+    for block in blocks:
+        held.append(block.cells)
+        lines.append(block.lines.astype(np.uint32))
+        widths.append(block.widths.astype(np.int32))
+        width = max(width, block.cells.width)
+        count += block.cells.height * block.cells.width
+        if count > (MOST_CELLS_HELD / 4 if spilled else MOST_CELLS_HELD):
+            spill()
+            count = 0
+    if spilled and held:
+        spill()
+    whole = pl.concat(spilled, how="diagonal") if spilled else pl.concat(held or [pl.DataFrame()], how="diagonal")
+    cells = Cells(whole, list(text_schema(width)), sum(map(len, lines)))
+    return Rows(cells, np.concatenate(lines), np.concatenate(widths))

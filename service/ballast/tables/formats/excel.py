@@ -10,9 +10,9 @@ from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTyp
 
 from ballast.errors import InvalidInputError, TooLargeError, listed, quoted
 from ballast.tables.formats.archives import CHUNK, ZIP, check_members
-from ballast.tables.formats.blocks import NumberedRow, in_blocks
+from ballast.tables.formats.blocks import NumberedRow, gather, in_blocks
 from ballast.tables.formats.source import Source, unpacking
-from ballast.tables.grid import Grid, gather
+from ballast.tables.grid import Grid
 
 _XLS = b"\xd0\xcf\x11\xe0"
 _WORKBOOK = "an Excel workbook"
@@ -35,7 +35,7 @@ def read_workbook(source: Source) -> Grid:
             _check_size(source)
         stream.seek(0)
         sheet = _choose_sheet(CalamineWorkbook.from_filelike(stream), source.options.sheet, notices)
-    rows = gather(in_blocks(_text_rows(sheet, source, pointed, notices), source, "Row"), source.scratch)
+    rows = gather(in_blocks(_text_rows(sheet, source, pointed, notices), source, "Row"), source)
     return Grid(rows, {"sheet": sheet.name}, notices, pointed=pointed)
 
 

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from ballast.errors import InvalidInputError, TooLargeError, listed, quoted
-from ballast.tables.formats.blocks import NumberedRow, in_blocks
+from ballast.tables.formats.blocks import NumberedRow, gather, in_blocks
+from ballast.tables.formats.json_flat import read_flat
 from ballast.tables.formats.source import Source
 from ballast.tables.formats.text import read_whole
-from ballast.tables.grid import Grid, Rows, gather
+from ballast.tables.grid import Grid, Rows
 
 # Comments and code fences between records count as space.
 _SPACE = r"\s*+(?:(?://|#|```)[^\r\n]*+\s*+|/\*(?s:.*?)\*/\s*+)*+"
@@ -31,9 +32,11 @@ class Numeral(str):
 
 def read_json(source: Source, encoding: str) -> Grid:
     notices, columns = list[str](), _Columns(source)
-    records = _records(read_whole(source.path, encoding), source, notices)
+    text = read_whole(source.path, encoding)
     try:
-        rows = gather(in_blocks(columns.rows(records), source, "Record"), source.scratch)
+        if grid := read_flat(text, source):
+            return grid
+        rows = gather(in_blocks(columns.rows(_records(text, source, notices)), source, "Record"), source)
     except json.JSONDecodeError as error:
         near = quoted(error.doc[max(0, error.pos - 20) : error.pos + 20])
         raise InvalidInputError(

@@ -9,9 +9,10 @@ import orjson
 import polars as pl
 
 from ballast.errors import listed
+from ballast.tables.formats.blocks import gather
 from ballast.tables.formats.parquet_footer import read_size
 from ballast.tables.formats.source import Source, unpacking
-from ballast.tables.grid import Block, Grid, gather
+from ballast.tables.grid import Block, Grid
 
 CELLS_A_BLOCK = 2**23
 _MARK = b"PAR1"
@@ -34,7 +35,7 @@ def read_parquet(source: Source) -> Grid:
         scan = pl.scan_parquet(source.path, glob=False, hive_partitioning=False)
         empty = _flattened(pl.DataFrame(schema=scan.collect_schema()))
     source.check_shape(size.rows, len(empty))
-    grid = Grid(gather(_blocks(scan, size.rows, len(empty), source), source.scratch), names=[own.name for own in empty])
+    grid = Grid(gather(_blocks(scan, size.rows, len(empty), source), source), names=[own.name for own in empty])
     grid.pointed = {place for place, own in enumerate(empty) if own.dtype.is_float() or own.dtype.is_decimal()}
     grid.pointed |= {place for place, own in enumerate(empty) if own.dtype == pl.Duration}
     categories = (pl.Categorical, pl.Enum, pl.Binary, *_LISTS)

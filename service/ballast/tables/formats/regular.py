@@ -1,5 +1,7 @@
 """The fast way to split: polars, on text that is first proved regular. It pads short rows and trips on stray quotes."""
 
+import codecs
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -13,21 +15,22 @@ Marks = NDArray[np.uint64]
 _STRETCH = 256 * 1024  # Stays in the processor's cache.
 
 
-def split_regular(text: str, dialect: Dialect, width: int, first_line: int, limits: Limits) -> Block | None:
-    """None unless each line is a row, all of one width, with quotes only around whole cells."""
-    if dialect.separator in ("", " ") or not dialect.separator.isascii() or not text.endswith("\n"):
+def split_regular(text: bytes, dialect: Dialect, width: int, limits: Limits) -> Block | None:
+    """None unless each line is a row, all of one width, with quotes only around whole cells. Lines count from 0."""
+    if dialect.separator in ("", " ") or not dialect.separator.isascii() or not text.endswith(b"\n"):
         return None
-    if text.startswith("\ufeff"):  # Polars would drop it.
+    if text.startswith(codecs.BOM_UTF8):  # Polars would drop it.
         return None
     # A blank first line keeps polars from taking the text for a compressed stream.
-    raw = ("\n" + text).encode()
+    raw = b"\n" + text
     line_ends, separators = _marks(raw, "\n"), _marks(raw, dialect.separator)
     words_apart = np.diff(np.flatnonzero(line_ends)).max(initial=0)
     returns = _marks(raw, "\r")
     if (words_apart + 1) * 64 > limits.max_cell_length or (_following(returns) & ~line_ends).any():
         return None
-    empty_quotes = False
-    if dialect.quote and (quotes := _marks(raw, dialect.quote)).any():
+    empty_quotes, quote = False, dialect.quote if dialect.quote and dialect.quote.encode() in raw else None
+    if quote:
+        quotes = _marks(raw, quote)
         inside, ordinary = _between(quotes), ~(quotes | separators | line_ends | returns)
         opens_late, closes_early = quotes & inside & _following(ordinary), _following(quotes & ~inside) & ordinary
         if (opens_late | closes_early | (inside & line_ends)).any():
@@ -46,14 +49,14 @@ def split_regular(text: str, dialect: Dialect, width: int, first_line: int, limi
             skip_lines=1,
             schema=text_schema(per_row + 1),
             separator=dialect.separator,
-            quote_char=dialect.quote or None,
+            quote_char=quote,
             null_values=[""] if empty_quotes else None,
         )
     except pl.exceptions.PolarsError:
         return None
     if cells.width < width:
         cells = cells.with_columns(pl.lit(None, pl.String).alias(str(place)) for place in range(cells.width, width))
-    return Block(cells, np.arange(rows) + first_line, np.full(rows, per_row + 1))
+    return Block(cells, np.arange(rows), np.full(rows, per_row + 1))
 
 
 def _marks(raw: bytes, character: str) -> Marks:

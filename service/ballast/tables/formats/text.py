@@ -1,5 +1,6 @@
 """A file as blocks of text, so that no more than a block is held beside the table."""
 
+import codecs
 import math
 import re
 from collections.abc import Iterator
@@ -39,21 +40,38 @@ def read_whole(path: Path, encoding: str) -> str:
         return stream.read().lstrip("\ufeff").removesuffix(_DOS_END)
 
 
-def read_blocks(path: Path, encoding: str) -> Iterator[str]:
-    """Whole lines, with their line ends as they are. The last line is given one if it has none."""
-    with _opened(path, encoding) as stream:
-        text = stream.read(BLOCK).lstrip("\ufeff")
-        while more := stream.read(BLOCK):
-            # A carriage return at the very end may be half of a line end.
-            newline = text.rfind("\n")
-            end = max(newline, text.rfind("\r", newline + 1, -1)) + 1
-            if len(text) - end > LONGEST_ROW:
-                raise TooLargeError(f"A line has more than {LONGEST_ROW:,} characters. Check the file's line ends.")
-            if end:
-                yield text[:end]
-            text = text[end:] + more
-    text = text.removesuffix(_DOS_END)
-    yield text if text.endswith(("\n", "\r")) else text + "\n"
+def read_blocks(path: Path, encoding: str) -> Iterator[bytes]:
+    """Whole lines in valid UTF-8, with their line ends as they are. The last line is given one if it has none."""
+    with _decoding(encoding):
+        for block in _whole_lines(_in_utf8(path, encoding)):
+            if not block.isascii():
+                block.decode()
+            yield block
+
+
+def _in_utf8(path: Path, encoding: str) -> Iterator[bytes]:
+    if codecs.lookup(encoding).name == "utf-8":
+        with path.open("rb") as file:
+            yield from iter(lambda: file.read(BLOCK), b"")
+    else:
+        with _opened(path, encoding) as stream:
+            yield from iter(lambda: stream.read(BLOCK).encode(), b"")
+
+
+def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    piece, begun = next(pieces, b""), b""
+    piece = piece[marks.end() :] if (marks := re.match(rb"(?:\xef\xbb\xbf)+", piece)) else piece
+    for following in pieces:
+        # A carriage return at the very end may be half of a line end.
+        newline = piece.rfind(b"\n")
+        if end := max(newline, piece.rfind(b"\r", newline + 1, -1)) + 1:
+            yield begun + memoryview(piece)[:end]
+            begun = b""
+        piece, begun = following, begun + piece[end:]
+        if len(begun) > LONGEST_ROW:
+            raise TooLargeError(f"A line has more than {LONGEST_ROW:,} bytes. Check the file's line ends.")
+    last = (begun + piece).removesuffix(_DOS_END.encode())
+    yield last if last.endswith((b"\n", b"\r")) else last + b"\n"
 
 
 def count_lines(text: str) -> int:
@@ -70,9 +88,14 @@ def end_of_lines(text: str, count: int) -> int:
 
 @contextmanager
 def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
+    with _decoding(encoding), path.open(encoding=encoding, newline="") as stream:
+        yield stream
+
+
+@contextmanager
+def _decoding(encoding: str) -> Iterator[None]:
     try:
-        with path.open(encoding=encoding, newline="") as stream:
-            yield stream
+        yield
     except UnicodeError:
         raise InvalidInputError(f"Part of the file is not valid {encoding}. {_CURE}") from None
 
