@@ -117,7 +117,7 @@ def _simulated(rows, columns, classes, categories):
 
 def scale(folder):
     shapes = [(rows, 12, 2, 0) for rows in (2000, 20_000, 200_000, 2_000_000)]
-    shapes += [(20_000, 500, 2, 0), (20_000, 30, 50, 0), (20_000, 40, 2, 36), (200_000, 40, 2, 36)]
+    shapes += [(20_000, 500, 2, 0), (20_000, 30, 50, 0), (20_000, 40, 2, 36)]
     rows = []
     with threadpool_limits(1):  # as in a worker
         for shape in [(2000, 12, 2, 3), (2000, 12, 12, 3), *shapes]:

@@ -251,8 +251,9 @@ def test_a_measurement_that_shades_into_a_class_is_no_leak_but_an_inexact_step_i
         "refund": checked * rng.lognormal(2.0 * rare),
         "status": np.where(checked, 9, rng.integers(4, size=size)),
         "score": rng.normal(9.0 * rare),
+        "erased": pl.Series(np.where(rare & (rng.random(size) < 0.5), np.nan, honest["marker"]), nan_to_null=True),
     }
     case = case_of(pl.DataFrame(honest | leaking | {"y": labels}))
     against_rest = replace(case.sample, labels=(case.sample.labels == case.rare).astype(int), classes=("a", "b"))
-    assert set(telling_columns(against_rest, 6, run())) == {*honest, *leaking}
+    assert set(telling_columns(against_rest, 7, run())) == {*honest, *leaking}
     assert set(leaks(case, run()).giveaways) == set(leaking)

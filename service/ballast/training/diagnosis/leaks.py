@@ -11,7 +11,7 @@ from ballast.training.copies import row_hashes
 from ballast.training.diagnosis.case import Case
 from ballast.training.diagnosis.probe import ranking_areas
 from ballast.training.diagnosis.reports import Duplicates, Leaks
-from ballast.training.leaks import SUSPECT_RECALL, telling_columns
+from ballast.training.leaks import MARKED_SHARE, SUSPECT_RECALL, telling_columns
 
 MOST_CONFLICTS_LISTED = 10
 MOST_CLASSES_ALONE, FEWEST_ROWS_ALONE = 5, 20
@@ -55,8 +55,10 @@ def _giving_away(sample: Sample, label: int, inputs: int, run: Run) -> dict[str,
 def _is_graded(values: Floats, inside: Bools) -> bool:
     """Whether a number shades from the rest into the class, as an honest measurement does. A leak is a step."""
     own, rest = values[inside & ~np.isnan(values)], values[~inside]
+    if len(own) <= (1 - MARKED_SHARE) * inside.sum():  # it may be the blanks that tell
+        return False
     # A flag, or an amount that is 0 or blank until the outcome, has one value for nearly all of the rest.
-    if not len(own) or np.unique(rest, return_counts=True)[1].max() >= FLAG_SHARE * len(rest):
+    if np.unique(rest, return_counts=True)[1].max() >= FLAG_SHARE * len(rest):
         return False
     if np.median(own) < np.nanmedian(rest):
         own, rest = -own, -rest
