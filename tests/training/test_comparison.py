@@ -12,7 +12,7 @@ from ballast.methods.method import members
 from ballast.methods.resamplers import Resampler
 from ballast.metrics.report import METRIC_NAMES
 from ballast.training.comparison.entries import judge
-from ballast.training.comparison.request import Comparison, Metric
+from ballast.training.comparison.request import ComparisonRequest, Metric
 from ballast.training.comparison.schedule import MOST_PIECES, Size, schedule
 from ballast.training.comparison.standings import complete_part, report_on
 from ballast.training.fits import fit_fold
@@ -21,7 +21,7 @@ from tests.support import blobs, frame_of, mixed, problem_of
 
 def comparison_of(datasets=1, **request):
     listed = [{"dataset": "d", "name": f"set {place}"} for place in range(datasets)]
-    return Comparison.model_validate({"datasets": listed, **request})
+    return ComparisonRequest.model_validate({"datasets": listed, **request})
 
 
 def test_every_figure_can_rank_but_a_sum_and_a_test():

@@ -8,7 +8,7 @@ from ballast.api.jobs import Job, Wait, get_job
 from ballast.api.service import TheService
 from ballast.api.submission import TheSubmission
 from ballast.jobs.comparison_job import comparison_job, entry_job
-from ballast.training.comparison.request import Choice, Comparison
+from ballast.training.comparison.request import Choice, ComparisonRequest
 
 router = APIRouter(prefix="/comparisons", tags=["comparisons"])
 
@@ -17,7 +17,7 @@ router = APIRouter(prefix="/comparisons", tags=["comparisons"])
 def submit_comparison(
     service: TheService,
     submission: TheSubmission,
-    comparison: Annotated[Comparison, Body(openapi_examples=examples.COMPARISONS)],
+    comparison: Annotated[ComparisonRequest, Body(openapi_examples=examples.COMPARISONS)],
 ) -> Job:
     """Run many recipes on the same folds of one or more datasets, as a job. Its report ranks them, and says which
     differences are significant. `GET /jobs/{id}/result` gives the results as a table."""

@@ -10,13 +10,19 @@ from ballast.store.database import Store
 from ballast.store.datasets import original_dataset, profiles, read_column, target_of
 from ballast.store.schema import JobRow
 from ballast.store.workers import slots
-from ballast.training.comparison.request import Choice, ComparedDataset, Comparison, require_distinct, written_out
+from ballast.training.comparison.request import (
+    Choice,
+    ComparedDataset,
+    ComparisonRequest,
+    require_distinct,
+    written_out,
+)
 from ballast.training.comparison.schedule import schedule, size_of
 from ballast.training.plan import Survey, plan_recipe, survey_table
 from ballast.training.recipe import Recipe
 
 
-def comparison_job(store: Store, comparison: Comparison, workers: int) -> JobRow:
+def comparison_job(store: Store, comparison: ComparisonRequest, workers: int) -> JobRow:
     """Entries are planned in the pieces. Here each recipe is checked only until some dataset takes it."""
     recipes, datasets, file_names, sizes = comparison.contenders(), [], [], []
     doubted = dict.fromkeys(recipes if comparison.recipes else [], "")  # the line-up is not the user's to mend

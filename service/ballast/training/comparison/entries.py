@@ -13,7 +13,7 @@ from ballast.metrics.predictions import Predictions
 from ballast.metrics.report import Report, bare_figures
 from ballast.metrics.rows import Rows
 from ballast.training.assessment import assess, predict_held_out
-from ballast.training.comparison.request import Comparison
+from ballast.training.comparison.request import ComparisonRequest
 from ballast.training.conclusion import conclude
 from ballast.training.fits import FinalFit, FoldFit, Stream, fit_final, fit_fold
 from ballast.training.problem import Problem
@@ -45,7 +45,7 @@ def fit_entry(problem: Problem, index: int, on_progress: Callable[[float], None]
     return fit_final(problem, on_progress)
 
 
-def judge(comparison: Comparison, problem: Problem, fits: Sequence[Any]) -> Outcome:
+def judge(comparison: ComparisonRequest, problem: Problem, fits: Sequence[Any]) -> Outcome:
     """`fits` has each fold's, and then the final one if the validation tests that."""
     validation, alone = problem.plan.training.validation, len(comparison.datasets) == 1
     folds, journal = fits[: problem.plan.fold_count], Journal()

@@ -55,7 +55,7 @@ class ComparedDataset(TableUse):
     """In place of the comparison's."""
 
 
-class Comparison(Effort):
+class ComparisonRequest(Effort):
     datasets: list[ComparedDataset] = Field(min_length=1, max_length=MOST_DATASETS)
     """Each with the fields that a training job takes for its table."""
     recipes: dict[Label, GridRecipe] = {}
@@ -106,10 +106,10 @@ class Choice(Spec):
     """Its dataset's name or id. Needed if the comparison has several."""
 
 
-def written_out(request: dict[str, Any]) -> tuple[Comparison, dict[str, Recipe]]:
+def written_out(request: dict[str, Any]) -> tuple[ComparisonRequest, dict[str, Recipe]]:
     """A stored request, whose recipes have no grids."""
     recipes = {label: Recipe.model_validate(recipe) for label, recipe in request["recipes"].items()}
-    return Comparison.model_validate(request | {"recipes": {}}), recipes
+    return ComparisonRequest.model_validate(request | {"recipes": {}}), recipes
 
 
 def require_distinct(field: str, labels: list[str]) -> None:

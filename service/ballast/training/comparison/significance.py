@@ -13,7 +13,7 @@ from ballast.metrics.corrections import holm, shaffer
 from ballast.metrics.paired_tests import corrected_t
 from ballast.training.comparison.entries import Replicates
 from ballast.training.comparison.reports import Pair, Tests
-from ballast.training.comparison.request import Comparison
+from ballast.training.comparison.request import ComparisonRequest
 
 MOST_NAMED = 8
 ON_ONE_DATASET: dict[Any, str] = {
@@ -22,11 +22,11 @@ ON_ONE_DATASET: dict[Any, str] = {
 }
 
 
-def untested(comparison: Comparison, reason: str) -> Tests:
+def untested(comparison: ComparisonRequest, reason: str) -> Tests:
     return Tests(significance=comparison.significance, summary=f"Nothing was tested: {reason}.")
 
 
-def on_one_dataset(comparison: Comparison, replicates: Mapping[str, Mapping[str, Replicates]]) -> Tests:
+def on_one_dataset(comparison: ComparisonRequest, replicates: Mapping[str, Mapping[str, Replicates]]) -> Tests:
     """By the first test that serves the most recipes."""
     served = {method: [label for label, own in replicates.items() if method in own] for method in ON_ONE_DATASET}
     method = max(served, key=lambda name: len(served[name]))
@@ -46,7 +46,7 @@ def on_one_dataset(comparison: Comparison, replicates: Mapping[str, Mapping[str,
     return Tests(method=method, significance=comparison.significance, summary=summary, pairs=pairs)
 
 
-def over_datasets(comparison: Comparison, labels: Sequence[str], figures: Floats) -> Tests:
+def over_datasets(comparison: ComparisonRequest, labels: Sequence[str], figures: Floats) -> Tests:
     """`figures` has a row for each dataset and a column for each recipe."""
     scores, level = figures * comparison.direction, comparison.significance
     ranks, found = rank_tests.ranks(scores), []
@@ -93,7 +93,7 @@ def _adjusted(labels: Sequence[str], found: Sequence[dict[str, Any]]) -> list[Pa
     ]
 
 
-def _summary(comparison: Comparison, labels: Sequence[str], pairs: Sequence[Pair], basis: str) -> str:
+def _summary(comparison: ComparisonRequest, labels: Sequence[str], pairs: Sequence[Pair], basis: str) -> str:
     leader, of_leader = labels[0], pairs[: len(labels) - 1]
     verdicts = {
         "is significantly better than": [pair.other for pair in of_leader if pair.better == leader],

@@ -14,13 +14,15 @@ from ballast.metrics.report import METRIC_NAMES
 from ballast.metrics.schema import Interval
 from ballast.training.comparison.entries import Outcome
 from ballast.training.comparison.reports import ComparisonReport, Result, Standing
-from ballast.training.comparison.request import Comparison
+from ballast.training.comparison.request import ComparisonRequest
 from ballast.training.comparison.significance import MOST_NAMED, on_one_dataset, over_datasets, untested
 
 RANGES = {"mcc": (-1, 1), "kappa": (-1, 1), "brier": (0, 2), "brier_skill": (-np.inf, 1), "log_loss": (0, np.inf)}
 
 
-def report_on(comparison: Comparison, labels: Sequence[str], outcomes: Sequence[Sequence[Outcome]]) -> ComparisonReport:
+def report_on(
+    comparison: ComparisonRequest, labels: Sequence[str], outcomes: Sequence[Sequence[Outcome]]
+) -> ComparisonReport:
     """`outcomes` are by dataset, then recipe."""
     results = [
         [
@@ -79,7 +81,9 @@ def _unranked(results: Sequence[Result]) -> Standing:
     )
 
 
-def _rank(comparison: Comparison, standings: dict[int, Standing], figures: Floats, alone: list[Result] | None) -> Ints:
+def _rank(
+    comparison: ComparisonRequest, standings: dict[int, Standing], figures: Floats, alone: list[Result] | None
+) -> Ints:
     """Fills in the standings, and returns their order. `alone` has the results, if only one dataset is ranked."""
     scores = figures * comparison.direction
     mean_ranks, mean_aligned_ranks = ranks(scores).mean(axis=0), aligned_ranks(scores).mean(axis=0)
