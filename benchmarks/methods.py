@@ -75,7 +75,7 @@ class Bench:
             return None
         if name not in self._warm:  # so that neither process is timed while it loads the method's kernels
             self._warm.add(name)
-            self._time(case, Shape(200, 6, categories=2, classes=shape.classes))
+            self._time(case, Shape(300, 14, categories=2, classes=shape.classes))
         seconds, job = self._time(case, shape)
         if job is None:
             return None
