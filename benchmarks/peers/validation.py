@@ -41,8 +41,10 @@ def _fit(path, name, train, test):
         method = next(filter(None, (getattr(model, own, None) for own in ("predict_proba", "decision_function"))), None)
         scores = method(values[test]) if method else np.eye(labels.max() + 1)[model.predict(values[test])]
     truth, scores = labels[test], scores.reshape(len(test), -1)
+    if not np.ptp(truth):
+        return None
     if labels.max() == 1:
-        return roc_auc_score(truth, scores[:, -1]) if np.ptp(truth) else None
+        return roc_auc_score(truth, scores[:, -1])
     return np.mean([roc_auc_score(truth == label, scores[:, label]) for label in np.unique(truth)])
 
 

@@ -1,6 +1,5 @@
 """Start the service: migrate, start the worker, load the kernels, listen."""
 
-import gc
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -13,6 +12,7 @@ from ballast.api.app import create_app
 from ballast.api.service import Service
 from ballast.jobs.queue import migrate
 from ballast.jobs.supervisor import supervised_worker
+from ballast.processes.loading import loading
 from ballast.scoring.warm_up import warm_up
 from ballast.settings import Settings
 from ballast.store.admin_key import key_file, stored_key
@@ -53,10 +53,9 @@ def serve(settings: Settings, host: str, port: int, beside: Callable[[Service, s
         socket = stack.enter_context(config.bind_socket())
         if settings.workers:
             stack.enter_context(supervised_worker(settings, service.queue.bell))
-        warm_up()
-        service.serving.refresh()
-        # What is loaded by now lives for good. Leaving it out of collections keeps their pauses short.
-        gc.freeze()
+        with loading():
+            warm_up()
+            service.serving.refresh()
         socket.listen(config.backlog)
         address = f"http://{f'[{host}]' if ':' in host else host}:{socket.getsockname()[1]}"
         print(f"Ballast is serving. Console: {address}/  Swagger UI: {address}/docs", flush=True)

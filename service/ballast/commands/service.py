@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ballast.commands.options import DataDir, settings_with
+from ballast.processes.loading import loading
 
 app = typer.Typer()
 
@@ -18,7 +19,8 @@ Workers = Annotated[int | None, typer.Option(min=0, help="Fits to run at once. B
 @app.command()
 def serve(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None, workers: Workers = None) -> None:
     """Migrate the database, then run the API and its workers."""
-    from ballast import server
+    with loading():
+        from ballast import server
 
     server.serve(settings_with(data_dir=data_dir, workers=workers), host, port)
 
@@ -26,8 +28,9 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None,
 @app.command()
 def demo(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None) -> None:
     """Serve, with a model trained on simulated card payments to try."""
-    from ballast import server
-    from ballast.demo.tour import show_around
+    with loading():
+        from ballast import server
+        from ballast.demo.tour import show_around
 
     server.serve(settings_with(data_dir=data_dir), host, port, beside=show_around)
 
@@ -35,7 +38,8 @@ def demo(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None) 
 @app.command()
 def worker(data_dir: DataDir = None, workers: Workers = None) -> None:
     """Run a worker alone, on the same data as a server."""
-    from ballast.jobs.worker import work
+    with loading():
+        from ballast.jobs.worker import work
 
     settings = settings_with(data_dir=data_dir, workers=workers)
     if not settings.workers:

@@ -26,7 +26,7 @@ def spread_neighbours(points: Array, numbers: int, mismatch: float, size: int) -
         for _ in range(min(size, left)):
             least = np.iinfo(np.int64).max
             for i in range(left):
-                least = min(least, np.int64(in_order[i]) << 32 | i)
+                least = min(least, int(in_order[i]) << 32 | i)
             nearest = least & 0xFFFFFFFF
             order[len(order) - left] = rows[nearest]
             left -= 1

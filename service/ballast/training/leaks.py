@@ -65,7 +65,7 @@ def _could_tell(train: Sample, test: Sample, weights: Floats, inputs: int, tree:
 def _filled_for_one_class(sample: Sample, inputs: int) -> dict[str, float]:
     """The commonest real leak, such as a refund's date: it need not be there for every row of its class."""
     found, counts, is_blank = {}, sample.class_counts, np.isnan(sample.values)
-    for place in np.flatnonzero(is_blank.any(axis=0)[:inputs]):
+    for place in np.flatnonzero(is_blank[:, :inputs].any(axis=0)):
         blank = np.bincount(sample.labels[is_blank[:, place]], minlength=len(counts))
         for side in (counts - blank, blank):
             label = int(side.argmax())
