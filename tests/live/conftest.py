@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import pytest
 
@@ -15,7 +16,7 @@ def server(tmp_path_factory, request):
     settings = {} if INITDB is None else {"database_url": request.getfixturevalue("postgresql").new_database()}
     with running_server(tmp_path_factory.mktemp("live"), **settings) as server:
         yield server
-        assert '"status":500' not in server.log.read_text()
+        assert not re.findall(r'.*(?:Traceback|"level":"error"|"error":"\w+").*', server.log.read_text())
 
 
 @pytest.fixture(scope="session")

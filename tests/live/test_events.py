@@ -7,10 +7,12 @@ import httpx
 import numpy as np
 import polars as pl
 import pytest
+from sqlalchemy import update
 
 from ballast.settings import Settings
 from ballast.store import events
 from ballast.store.database import Store
+from ballast.store.schema import DeploymentRow
 from tests.server import eventually, ok, refusal, running_server
 
 REVIEW = {"actions": [{"name": "review", "capacity": 0.05}]}
@@ -130,6 +132,22 @@ def test_events_are_deleted_by_id_by_age_and_with_their_deployment(server, deplo
     server.delete(f"/deployments/{lasting}")
     ok(server.put(f"/deployments/{lasting}", json={"model": good}))
     assert logged(server, lasting)["total"] == 0
+
+
+@pytest.mark.parametrize("route", ["predict", "v2"])
+def test_an_event_is_not_lost_to_a_deployment_that_another_process_has_made_anew(server, deploy, poor, payments, route):
+    name, row = deploy(poor), payments.select("amount", "hour", "channel").row(0, named=True)
+    store = Store(Settings(**server.settings))
+    with store.engine.begin() as connection:  # all that deleting it and making it again leaves different
+        connection.execute(update(DeploymentRow).where(DeploymentRow.id == name).values(log=f"anew-{name}"))
+    store.engine.dispose()
+    if route == "predict":
+        ok(send(server, name, [row], ["a"]))
+    else:
+        cells = (row | {"event_ids": "a"}).items()
+        inputs = [{"name": own, "datatype": "BYTES", "shape": [1], "data": [cell]} for own, cell in cells]
+        ok(server.post(f"/v2/models/{name}/infer", json={"inputs": inputs}))
+    assert logged(server, name)["total"] == 1
 
 
 def test_a_challenger_is_compared_on_the_same_events(server, deploy, replay, good, poor, payments):

@@ -22,8 +22,10 @@ def new_key(server, scope, **more):
 
 def test_every_route_refuses_no_key_and_too_weak_a_key(server):
     weak = {scope: new_key(server, scope)[1] for scope in ("predict", "train")}
-    served = {f"{method.upper()} {path}" for path, own in routes().openapi()["paths"].items() for method in own}
-    assert served > OPEN | FOR_PREDICT | FOR_ADMIN
+    paths = routes().openapi()["paths"]
+    served = {f"{method.upper()} {path}": entry for path, own in paths.items() for method, entry in own.items()}
+    assert served.keys() > OPEN | FOR_PREDICT | FOR_ADMIN
+    assert {route for route, entry in served.items() if not entry.get("security")} == OPEN
     for route in served:
         method, path = re.sub(r"{.*?}", "nothing", route).split()
 

@@ -6,11 +6,12 @@ import json
 import socket
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
 
-from tests.server import KEY, eventually, ok, refusal, running_server
+from tests.server import KEY, eventually, gone, ok, refusal, running_server
 from tests.support import blobs, frame_of
 
 MB = 2**20
@@ -33,6 +34,11 @@ def strict(tmp_path_factory):
 def helpers(server):
     children = psutil.Process(server.process.pid).children()
     return [child for child in children if not child.children() and "spawn_main" in str(child.cmdline())]
+
+
+def has_other_threads(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.num_threads() > 1
 
 
 def bomb(kind):
@@ -135,5 +141,7 @@ def test_one_row_is_answered_while_every_helper_is_stuck_and_a_dead_helper_is_re
         for process in stuck:
             process.kill()
         assert "died" in refusal(upload.result(), 503)
-    # The other helper may be handed one more request as it dies.
-    assert any(server.post("/datasets", files={"file": table.write_csv()}).is_success for _ in range(2))
+    # Its parent can tell that a process has died only once its last thread has.
+    eventually(lambda: gone(stuck) and not any(map(has_other_threads, stuck)))
+    for _ in stuck:
+        server.upload(table)

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from types import SimpleNamespace
 
+import psycopg
 import pytest
 from alembic import command
 from alembic.autogenerate import compare_metadata
@@ -11,7 +12,7 @@ from alembic.migration import MigrationContext
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
-from sqlalchemy import literal, select, update
+from sqlalchemy import func, literal, select, update
 
 from ballast.errors import ConflictError, NotFoundError, UnavailableError
 from ballast.jobs.heartbeat import Heartbeat
@@ -20,10 +21,11 @@ from ballast.settings import Settings
 from ballast.store import jobs, workers
 from ballast.store.database import Store
 from ballast.store.datasets import delete_dataset
+from ballast.store.models import Models
 from ballast.store.schema import AnyText, Base, DatasetRow, WorkerRow
 from tests.backends import PASSWORD
 from tests.server import BALLAST, environment_with
-from tests.store.rows import add_dataset, add_job
+from tests.store.rows import add_dataset, add_job, model_holding
 from tests.support import ROOT
 
 
@@ -82,6 +84,27 @@ def test_a_wrong_database_url_is_explained_without_its_password(new_store, tmp_p
     with pytest.raises(ValidationError, match="%40") as invalid:
         Settings(database_url=wrong.replace("not-the-one", "a@not-the-one"))
     assert "not-the-one" not in f"{refused.value}{invalid.value}"
+
+
+def test_a_connection_that_the_database_ended_is_replaced_before_it_is_used(new_store):
+    store = new_store("postgresql")
+    with store.engine.connect() as connection:
+        ended = connection.scalar(select(func.pg_backend_pid()))
+    with psycopg.connect(store.url.replace("+psycopg", "")) as other:
+        assert other.execute("SELECT pg_terminate_backend(%s, 60000)", [ended]).fetchone() == (True,)
+    assert store.page(DatasetRow, 0, 1) == ([], 0)
+
+
+def test_loading_a_model_lets_go_of_those_that_were_deleted_elsewhere(store, monkeypatch):
+    monkeypatch.setattr("ballast.store.models.load_model", lambda store, row: row.id)
+    for job in ("job_1", "job_2", "job_3"):
+        jobs.succeed_with_model(store, add_job(store, job), [], model_holding(job))
+    models = Models(store, 2**30)
+    for name in ("model_1", "model_2"):
+        models.get(name)
+    Models(store, 0).delete("model_1")
+    models.get("model_3")
+    assert [*models.loaded] == ["model_2", "model_3"]
 
 
 def test_of_pieces_that_finish_together_exactly_one_is_the_last(store):

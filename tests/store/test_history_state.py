@@ -12,6 +12,7 @@ from sqlalchemy import func, select, update
 from ballast.api.examples import HISTORY
 from ballast.demo.transactions import simulate_transactions
 from ballast.errors import UnavailableError
+from ballast.jobs import backup
 from ballast.live.changes import Change, change, delete_deployment
 from ballast.live.history import upkeep
 from ballast.live.history.intake import load
@@ -20,9 +21,10 @@ from ballast.live.history.scoring import NOT_LIVE, Asked, encode_unlogged, score
 from ballast.live.serving import Serving
 from ballast.local import LocalModel
 from ballast.scoring.sources import JsonSource, labelled_events
-from ballast.store import events
+from ballast.store import books, events
+from ballast.store.deployments import OutdatedError
 from ballast.store.models import Models
-from ballast.store.schema import BookRow, EventRow, MarkRow, ModelRow, OpeningRow, now
+from ballast.store.schema import BookRow, EventRow, MarkRow, ModelRow, OpeningRow, VersionRow, now
 from tests.support import train
 
 TABLE = simulate_transactions(60, seed=1).filter(pl.col("card") < 20).with_columns(card=pl.col("card") % 5)
@@ -134,6 +136,44 @@ def test_a_switch_keeps_the_history_and_counts_the_overlap_once(one, store, mode
     one.score(TABLE[LIVE : LIVE + 30])
     one.deploy("model_first")
     one.assert_has(TABLE[: LIVE + 30], TABLE[LIVE + 30 : LIVE + 60])
+
+
+def test_a_process_long_behind_a_switch_logs_nothing_until_it_has_followed(one, store):
+    (stale := Process(store)).score(TABLE[TRAINED : LIVE - 10])
+    one.deploy("model_other")
+    with store.engine.begin() as connection:
+        connection.execute(update(VersionRow).values(created_at=now() - timedelta(minutes=1)))
+    with pytest.raises(OutdatedError):
+        stale.score(TABLE[LIVE - 10 : LIVE])
+    assert one.count(EventRow) == LIVE - 10 - TRAINED
+    stale.serving.load("d")
+    stale.score(TABLE[LIVE - 10 : LIVE])
+    one.assert_has(TABLE[:LIVE], TABLE[LIVE : LIVE + 30])
+
+
+def test_entities_are_read_ahead_of_requests_and_kept_through_a_change_of_settings(one, store, monkeypatch):
+    monkeypatch.setattr("ballast.live.serving.SECONDS_TO_READ_AHEAD", 60)
+    seen = pl.col("terminal").is_in(TABLE[TRAINED:LIVE]["terminal"].to_list())
+    Process(store).score(TABLE[TRAINED:LIVE])
+    one.serving.follow_histories()
+    change(store, one.models, "d", Change(retention_days=99), "admin")
+    assert one.serving.load("d").deployment.retention_days == 99
+    read, of_entities = [], books.of_entities
+    monkeypatch.setattr(books, "of_entities", lambda *given: read.extend(given[-1]) or of_entities(*given))
+    one.assert_has(TABLE[:LIVE], TABLE[LIVE : LIVE + 30].filter(seen))
+    assert read == []
+
+
+def test_a_restored_backup_goes_on_with_the_same_history(one, store, database, new_store, tmp_path):
+    loaded = TABLE[TRAINED : TRAINED + 100]
+    load(store, one.log, one.served.model, loaded["id"].to_list(), loaded.to_dicts(), serves=True)
+    one.score(TABLE[TRAINED + 100 : LIVE + 1])
+    forget(store, one.log, TABLE["id"][LIVE])
+    target = new_store("sqlite" if database == "postgresql" else "postgresql", migrated=False)
+    backup.back_up(store.settings, tmp_path / "backup")
+    backup.restore(target.settings, tmp_path / "backup")
+    (restored := Process(target)).score(TABLE[LIVE - 10 : LIVE + 10])  # the first are retries
+    restored.assert_has(TABLE[: LIVE + 10], TABLE[LIVE + 10 : LIVE + 40])
 
 
 def test_old_state_expires_and_stray_times_do_not_hasten_it(one, store):

@@ -62,9 +62,9 @@ class Callers:
         return None
 
     def forget_revoked(self) -> None:
-        digests = set(self.known.copy()) - {self._admin}
-        for revoked in digests - {row.digest for row in active_keys(self._store, digests)}:
-            self.known.pop(revoked, None)
+        if digests := set(self.known.copy()) - {self._admin}:
+            for revoked in digests - {row.digest for row in active_keys(self._store, digests)}:
+                self.known.pop(revoked, None)
 
 
 def needs(scope: Scope) -> dict[str, Any]:

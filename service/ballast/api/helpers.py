@@ -33,7 +33,6 @@ class HelpersDesk:
         """This process is not told of a switch or a deletion, so it asks the database."""
         if caller is not None:
             caller.require_model(name)
-        self.models.forget_deleted()
         return served_now(self.store, self.models, name)
 
     def limits(self, max_bytes: int) -> Limits:

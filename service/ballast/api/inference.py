@@ -19,6 +19,7 @@ from ballast.api.tensors import Inference, Tensor, read_inference
 from ballast.errors import InvalidInputError, NotFoundError, listed, quoted
 from ballast.live.answers import Reply
 from ballast.live.serving import Served
+from ballast.store.deployments import OutdatedError
 
 router = APIRouter(prefix="/v2", tags=["open inference protocol"])
 open_router = APIRouter(prefix="/v2/health", tags=["open inference protocol"])
@@ -100,7 +101,12 @@ async def _served(
 ) -> Served:
     caller.require_model(name)
     served = service.serving.at_hand(name) or await run_in_threadpool(service.serving.load, name)
+    return _of_asked_version(served, request)
+
+
+def _of_asked_version(served: Served, request: Request) -> Served:
     if request.path_params.get("version", served.id) != served.id:
+        name = request.path_params["name"]
         raise NotFoundError(f"The only version of {quoted(name)} is {served.id}. Leave the version out.")
     return served
 
@@ -147,7 +153,12 @@ async def v2_infer(service: TheService, served: TheServed, request: Request) -> 
         raise InvalidInputError("Content-Encoding: a compressed body is not taken. Send it as it is.")
     if 0 < int(headers.get("content-length", 0)) <= SMALL_BODY:
         asked = read_inference(await request.body(), headers.get(LENGTH), service.settings)
-        content = _inferred(served, name, asked, await predict_here(service, served, _as_rows(served, name, asked)))
+        try:
+            reply = await predict_here(service, served, _as_rows(served, name, asked))
+        except OutdatedError:
+            served = _of_asked_version(await run_in_threadpool(service.serving.load, name), request)
+            reply = await predict_here(service, served, _as_rows(served, name, asked))
+        content = _inferred(served, name, asked, reply)
     else:
         async with saved_body(service, request) as batch:
             content = await service.helpers.run(infer_batch, name, batch, headers.get(LENGTH))

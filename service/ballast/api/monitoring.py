@@ -74,7 +74,7 @@ class Gauges:
 
     def _from_database(self) -> Iterator[GaugeMetricFamily]:
         with self.service.store.transaction() as session:
-            counts = dict(session.execute(select(JobRow.status, func.count()).group_by(JobRow.status)).tuples().all())
+            counts = dict(session.execute(select(JobRow.status, func.count()).group_by(JobRow.status)).all())
             oldest = session.scalar(select(func.min(JobRow.created_at)).where(JobRow.status == "queued"))
         jobs = GaugeMetricFamily("ballast_jobs", "Stored jobs.", labels=["status"])
         for status, count in (dict.fromkeys(ACTIVE, 0) | counts).items():

@@ -24,6 +24,7 @@ from ballast.scoring.reasons import Explanation, Reason, cost
 from ballast.scoring.results import prediction_table
 from ballast.scoring.sources import JsonSource, TableSource
 from ballast.store import events
+from ballast.store.deployments import OutdatedError
 from ballast.training.reports import DecisionMade
 
 router = APIRouter(tags=["scoring"])
@@ -127,7 +128,11 @@ async def predict_small(service: Service, caller: Caller, raw: bytes) -> bytes:
     body = read_json(raw, PredictRequest, service.settings)
     caller.require_model(body.model)
     served = service.serving.at_hand(body.model) or await run_in_threadpool(service.serving.load, body.model)
-    return orjson.dumps(await predict_here(service, served, body))
+    try:
+        reply = await predict_here(service, served, body)
+    except OutdatedError:
+        reply = await predict_here(service, await run_in_threadpool(service.serving.load, body.model), body)
+    return orjson.dumps(reply)
 
 
 async def predict_here(service: Service, served: Served, body: PredictRequest) -> Reply:

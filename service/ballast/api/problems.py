@@ -24,7 +24,6 @@ STATUSES = {
     errors.InvalidInputError: 422,
     errors.BusyError: 429,
     errors.UnavailableError: 503,
-    errors.OutageError: 503,
 }
 MOST_FAULTS = 10
 
@@ -76,7 +75,8 @@ def with_problem_replies(app: ASGIApp) -> ASGIApp:
 def _reply_to(scope: Scope, error: Exception) -> Response:
     known = errors.explained("A request", error)
     wait = {"Retry-After": str(math.ceil(known.retry_after))} if isinstance(known, errors.BusyError) else None
-    return problem(scope, STATUSES.get(type(known), 500), str(known), wait)
+    status = next((status for kind, status in STATUSES.items() if isinstance(known, kind)), 500)
+    return problem(scope, status, str(known), wait)
 
 
 async def on_http_error(request: Request, error: Exception) -> Response:

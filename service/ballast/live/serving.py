@@ -2,8 +2,9 @@
 
 import logging
 import threading
+import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sqlalchemy import select
@@ -19,6 +20,9 @@ from ballast.store.schema import DeploymentRow, ModelRow
 
 MODEL_PREFIX = "model_"
 """No deployment's name begins so."""
+SECONDS_TO_READ_AHEAD = 0.5
+
+_VERSIONS = select(DeploymentRow.id, DeploymentRow.log, DeploymentRow.version)
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +43,10 @@ class Served:
         actions = None if deployment.policy is None else Policy.model_validate(deployment.policy).for_model(model)
         memory = Memory(models.store, deployment.log, model.history_shape, model.history) if model.history else None
         return cls(deployment.model, model, deployment, actions, memory)
+
+    @property
+    def version(self) -> tuple[str, int] | None:
+        return self.deployment and (self.deployment.log, self.deployment.version)
 
     def warmed(self) -> "Served":
         self.model.probabilities(np.full((1, len(self.model.encoder.features.names)), np.nan))
@@ -89,27 +97,24 @@ class Serving:
             return Served(name, self._models.get(name))
         with self._lock:  # so that an older version is never put in after a newer
             try:
-                self.deployed[name] = served_now(self._store, self._models, name).warmed()
+                self.deployed[name] = _successor(self.deployed.get(name), served_now(self._store, self._models, name))
             except BallastError:
                 self.deployed.pop(name, None)
                 raise
             return self.deployed[name]
 
     def follow_histories(self) -> None:
+        until = time.monotonic() + SECONDS_TO_READ_AHEAD
         for served in self.deployed.copy().values():
             if served.memory is not None:
                 with suppress(BallastError):  # it is being replaced
                     follow(served.memory, served.model)
+                    served.memory.read_ahead(until)
 
     def refresh(self) -> None:
-        known = {
-            name: (own.deployment.log, own.deployment.version)
-            for name, own in self.deployed.copy().items()
-            if own.deployment
-        }
-        with self._store.transaction() as session:
-            rows = session.execute(select(DeploymentRow.id, DeploymentRow.log, DeploymentRow.version))
-            stored = {name: (log, version) for name, log, version in rows}
+        known = {name: own.version for name, own in self.deployed.copy().items()}
+        with self._store.engine.connect() as connection:
+            stored = {name: (log, version) for name, log, version in connection.execute(_VERSIONS)}
         for name in known.keys() | stored.keys():
             if name not in stored or stored[name] not in (known.get(name), self._broken.get(name)):
                 try:
@@ -118,3 +123,21 @@ class Serving:
                     if name in stored:  # a request for it tries again, and gets the error
                         self._broken[name] = stored[name]
                         logger.warning("The deployment %s could not be loaded.", name)
+
+
+def _successor(old: Served | None, new: Served) -> Served:
+    """The version that directly follows keeps the ledgers, unless it changed what they hold."""
+    if old is None or old.deployment is None:
+        return new.warmed()
+    if old.version == new.version:
+        return old
+    follows = new.version == (old.deployment.log, old.deployment.version + 1)
+    if (
+        follows
+        and old.id == new.id
+        and old.memory
+        and new.memory
+        and old.memory.history.spec == new.memory.history.spec
+    ):
+        return replace(new, memory=old.memory)
+    return new.warmed()

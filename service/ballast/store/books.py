@@ -12,9 +12,9 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, insert, literal_column, select, update
 
 from ballast.arrays import Array
-from ballast.errors import UnavailableError
 from ballast.kernels.history import EVENT, FRAUD, LEGITIMATE, REMOVED, UNLABELLED
 from ballast.scoring.history.events import BLANK, Events, joined
+from ballast.store.deployments import OutdatedError
 from ballast.store.events import in_parts
 from ballast.store.schema import BookRow, MarkRow, OpeningRow
 
@@ -61,7 +61,7 @@ def take_numbers(connection: Connection, book: str, count: int) -> Row[Any]:
 
 def present(book: Any) -> Row[Any]:
     if book is None:
-        raise UnavailableError("The deployment was changed or deleted just now. Try again.")
+        raise OutdatedError
     return book
 
 
@@ -90,9 +90,11 @@ def changed_after(connection: Connection, book: str, sequence: int) -> Marks:
     return _as_marks(connection.execute(_CHANGED, {"of": book, "after": sequence}).all())
 
 
-def busiest(connection: Connection, book: str, least: int) -> list[int]:
-    query = select(MarkRow.entity).where(MarkRow.book == book).group_by(MarkRow.entity).having(func.count() >= least)
-    return list(connection.scalars(query.order_by(func.count().desc())))
+def busiest(connection: Connection, book: str, least: int, most: int) -> dict[int, int]:
+    """Up to `most` entities that have `least` marks or more, with their counts, the highest first."""
+    counts = select(MarkRow.entity, func.count()).where(MarkRow.book == book).group_by(MarkRow.entity)
+    query = counts.having(func.count() >= least).order_by(func.count().desc()).limit(most)
+    return dict(connection.execute(query).all())
 
 
 def _as_marks(rows: Sequence[Row[Any]]) -> Marks:

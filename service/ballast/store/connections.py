@@ -1,10 +1,12 @@
 """An engine for SQLite or PostgreSQL."""
 
+import select
 from typing import Any
 
 import orjson
 from sqlalchemy import Engine, create_engine, event
 from sqlalchemy.engine import URL
+from sqlalchemy.exc import DisconnectionError
 
 WAL_PAGES = 16_000
 """A commit that finds SQLite's log this long copies what `Store.checkpoint` has not, and others wait for that."""
@@ -32,8 +34,9 @@ def engine_for(url: URL) -> Engine:
         event.listen(engine, "connect", _set_up_sqlite)
         return engine
     url = url.set(drivername="postgresql+psycopg", query={**POSTGRESQL_DEFAULTS, **url.query})
-    engine = create_engine(url, pool_size=POSTGRESQL_CONNECTIONS, max_overflow=0, pool_pre_ping=True, **common)
+    engine = create_engine(url, pool_size=POSTGRESQL_CONNECTIONS, max_overflow=0, **common)
     event.listen(engine, "connect", _set_up_postgresql)
+    event.listen(engine, "checkout", _require_open)
     return engine
 
 
@@ -53,3 +56,11 @@ def _set_up_postgresql(connection: Any, _record: object) -> None:
     # A process that froze in mid-transaction must not keep a job's row locked.
     connection.execute("SET idle_in_transaction_session_timeout = '20s'; SET TIME ZONE 'UTC'")
     connection.commit()
+
+
+def _require_open(connection: Any, _record: object, _proxy: object) -> None:
+    """An idle connection has nothing to read unless it was ended. Unlike a ping, this costs no round trip."""
+    socket = select.poll()
+    socket.register(connection.fileno(), select.POLLIN)
+    if socket.poll(0):
+        raise DisconnectionError  # the pool then opens another

@@ -12,6 +12,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from ballast.errors import InvalidInputError, NotFoundError, TooLargeError, quoted
 from ballast.store.database import Store
+from ballast.store.deployments import require_in_service
 from ballast.store.schema import DeploymentRow, EventRow, now
 
 AT_ONCE = 2000
@@ -53,7 +54,10 @@ def loaded_log(log: str) -> str:
 def append(store: Store, events: Sequence[Event]) -> list[Event]:
     """Returns, once it is durable, what the log holds for each: the event itself, or an earlier one with its id."""
     with store.engine.begin() as connection:
-        return append_in(connection, events)
+        logged = append_in(connection, events)
+        for log, model in {(event["log"], event["model"]) for event in events}:
+            require_in_service(connection, log, model)
+    return logged
 
 
 def append_in(connection: Connection, events: Sequence[Event]) -> list[Event]:
@@ -164,16 +168,12 @@ class Stretch:
         with self.store.engine.connect() as connection:
             return list(connection.execute(select(*columns).where(EventRow.log == self.log, EventRow.id.in_(chosen))))
 
-    def delete(self) -> int:
-        deleted, some = 0, select(EventRow.id).where(*self.conditions).limit(AT_ONCE)
-        while True:
+    def delete(self) -> None:
+        # In two statements: for one, a planner with old statistics reads the whole log, and SQLite locks out writers.
+        while oldest := self._rows(select(EventRow.id).order_by(EventRow.scored_at).limit(AT_ONCE)):
             with self.store.engine.begin() as connection:
-                count = connection.execute(
-                    delete(EventRow).where(EventRow.log == self.log, EventRow.id.in_(some))
-                ).rowcount
-            deleted += count
-            if count < AT_ONCE:
-                return deleted
+                ids = [own.id for own in oldest]
+                connection.execute(delete(EventRow).where(EventRow.log == self.log, EventRow.id.in_(ids)))
 
 
 def no_such_event(identifier: str) -> NotFoundError:

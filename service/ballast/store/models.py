@@ -8,7 +8,7 @@ from io import BytesIO
 from pathlib import Path
 
 import joblib
-from sqlalchemy import delete, select, update
+from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.orm import Session
 
 from ballast.errors import UnavailableError
@@ -17,6 +17,8 @@ from ballast.store import loose
 from ballast.store.database import Store, not_found
 from ballast.store.files import checksum
 from ballast.store.schema import JobRow, ModelRow
+
+_STORED = select(ModelRow.id).where(ModelRow.id.in_(bindparam("some", expanding=True)))
 
 
 def model_of(job: str) -> str:
@@ -79,6 +81,7 @@ class Models:
         return self.loaded.get(identifier) or self._load(identifier)
 
     def _load(self, identifier: str) -> Model:
+        self.forget_deleted()  # so that they never pile up in a process that does not watch for deletions
         with self._lock:
             if identifier not in self.loaded:
                 row = self.store.get(ModelRow, identifier, whole=False)
@@ -95,8 +98,8 @@ class Models:
     def forget_deleted(self) -> None:
         """Those that another process has deleted."""
         if loaded := set(self.loaded.copy()):
-            with self.store.transaction() as session:
-                stored = set(session.scalars(select(ModelRow.id).where(ModelRow.id.in_(loaded))))
+            with self.store.engine.connect() as connection:
+                stored = set(connection.scalars(_STORED, {"some": [*loaded]}))
             for identifier in loaded - stored:
                 with self._lock:
                     self._unload(identifier)

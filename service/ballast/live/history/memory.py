@@ -1,9 +1,11 @@
 """The ledgers that this process holds for one version of a deployment, kept in step with its book."""
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,8 +20,12 @@ from ballast.store import books
 from ballast.store.database import Store
 
 BUSY = 500
-"""An entity with so many marks is read ahead of any request for it."""
-BUSY_AT_ONCE = 20
+"""An entity with so many marks is read before any request is served."""
+WORTH_READING = 20
+"""One with fewer is read about as quickly as a new one."""
+MOST_AHEAD, AHEAD_AT_ONCE, AHEAD_SHARE = 200_000, 5, 0.9
+"""How many entities may wait to be read ahead, how many are read in one go, and how much of the budget they fill."""
+LULL_SECONDS = 0.01
 MOST_CHANGES = 200_000
 """A process that is further behind starts afresh."""
 
@@ -32,6 +38,8 @@ class Memory:
         self.book, self.floor = "", NEVER + 1
         self._sequence, self._bytes, self._lock = -1, 0, threading.RLock()
         self._ledgers: OrderedDict[int, Ledger] = OrderedDict()
+        self._ahead: OrderedDict[int, None] = OrderedDict()
+        self._last_used = 0.0
 
     def _open(self, connection: Connection) -> None:
         book = books.present(books.find(connection, self.log, self._shape)).id
@@ -79,20 +87,42 @@ class Memory:
             held, self._ledgers, self._bytes = self._ledgers, OrderedDict(), 0
             self._sequence = head.sequence - taken
             self.ledgers(connection, [entity for entity, ledger in held.items() if ledger.size >= BUSY])
+            self._read_later(reversed(held))
         elif behind:
             changes = books.changed_after(connection, self.book, self._sequence)
             for entity in changes.keys() & self._ledgers.keys():
                 self._amend(self._ledgers[entity], changes[entity])
             self._sequence = head.sequence - taken
-            self.ledgers(connection, [entity for entity, own in changes.items() if len(own) >= BUSY_AT_ONCE])
+            self.ledgers(connection, [entity for entity, own in changes.items() if len(own) >= WORTH_READING])
+            self._read_later(changes)
 
     def warm(self) -> None:
         with self.reading() as (connection, _):
             entities, counts = np.unique(self._opening_entities, return_counts=True)
             busy = entities[(counts >= BUSY) & (entities != BLANK)].tolist()
-            for entity in [*books.busiest(connection, self.book, BUSY), *busy]:
-                if self._bytes < self.store.settings.history_cache_bytes / 2:
+            marked = books.busiest(connection, self.book, WORTH_READING, MOST_AHEAD)
+            for entity in [*(entity for entity, count in marked.items() if count >= BUSY), *busy]:
+                if self._has_room:
                     self.ledgers(connection, [entity])
+            self._read_later(marked)
+
+    @property
+    def _has_room(self) -> bool:
+        return self._bytes < AHEAD_SHARE * self.store.settings.history_cache_bytes
+
+    def _read_later(self, entities: Iterable[int]) -> None:
+        missing = (entity for entity in entities if entity not in self._ledgers)
+        self._ahead |= dict.fromkeys(islice(missing, MOST_AHEAD - len(self._ahead)))
+
+    def read_ahead(self, until: float) -> None:
+        """In lulls between requests, up to a monotonic time. A first read is the dearest part of a request."""
+        while self._ahead and self._has_room and time.monotonic() < until:
+            if time.monotonic() < self._last_used + LULL_SECONDS:
+                time.sleep(LULL_SECONDS)
+                continue
+            with self.reading() as (connection, _):
+                self.ledgers(connection, [*islice(self._ahead, AHEAD_AT_ONCE)])
+            time.sleep(LULL_SECONDS / 10)  # or a request that waits for the lock might never get it
 
     def ledgers(self, connection: Connection, entities: Iterable[int]) -> dict[int, Ledger]:
         found = dict.fromkeys(entities)
@@ -107,6 +137,7 @@ class Memory:
             if entity in marks:
                 self._amend(ledger, marks[entity])
             self._ledgers[entity] = ledger
+            self._ahead.pop(entity, None)
         for entity in found:
             self._ledgers.move_to_end(entity)
         return {entity: self._ledgers[entity] for entity in found}
@@ -125,7 +156,7 @@ class Memory:
     def derive(self, connection: Connection, events: Events, *, trial: bool = False) -> Floats:
         """Their features. In a `trial` they see each other, although they have not been added."""
         history, ledgers = self.history, self.ledgers(connection, events.entities.ravel().tolist())
-        out = history.begun(events)
+        out, self._last_used = history.begun(events), time.monotonic()
         for kind, entity, rows in _by_entity(events):
             ledger, own = ledgers[entity], events.records.take(rows)
             if trial and len(rows) > 1:

@@ -17,11 +17,10 @@ from ballast.scoring.history.events import DAY, SECOND, Events
 from ballast.scoring.model import Model
 from ballast.store import books
 from ballast.store.database import Store
+from ballast.store.deployments import SETTLING
 from ballast.store.models import Models
 from ballast.store.schema import BookRow, DeploymentRow, MarkRow, OpeningRow, now
 
-SETTLING = timedelta(seconds=30)
-"""By then every process has followed a switch."""
 BETWEEN_TIDYINGS = timedelta(seconds=9)
 LONGEST_PREPARATION = timedelta(days=1)
 RETIRED = ""
