@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select, true, update
 
 from ballast.api.examples import HISTORY
 from ballast.demo.transactions import simulate_transactions
@@ -149,6 +149,17 @@ def test_a_process_long_behind_a_switch_logs_nothing_until_it_has_followed(one, 
     stale.serving.load("d")
     stale.score(TABLE[LIVE - 10 : LIVE])
     one.assert_has(TABLE[:LIVE], TABLE[LIVE : LIVE + 30])
+
+
+def test_a_process_that_missed_a_switch_and_its_undoing_does_not_write_to_the_dropped_book(one, store, monkeypatch):
+    (stale := Process(store)).score(TABLE[TRAINED : LIVE - 10])
+    one.deploy("model_other")
+    monkeypatch.setattr(upkeep, "_delete_marks", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):  # cut short, so that the book is still there
+        upkeep._drop(store, stale.served.memory.book, true())
+    one.deploy("model_first")
+    with pytest.raises(OutdatedError):
+        stale.score(TABLE[LIVE - 10 : LIVE])
 
 
 def test_entities_are_read_ahead_of_requests_and_kept_through_a_change_of_settings(one, store, monkeypatch):

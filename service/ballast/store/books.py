@@ -15,8 +15,8 @@ from ballast.arrays import Array
 from ballast.kernels.history import EVENT, FRAUD, LEGITIMATE, REMOVED, UNLABELLED
 from ballast.scoring.history.events import BLANK, Events, joined
 from ballast.store.deployments import OutdatedError
-from ballast.store.events import in_parts
-from ballast.store.schema import BookRow, MarkRow, OpeningRow
+from ballast.store.events import AT_ONCE, in_parts
+from ballast.store.schema import BookRow, DeploymentRow, MarkRow, OpeningRow
 
 EVENTS_A_PART = 20_000
 
@@ -40,6 +40,8 @@ _TAKE = (
     .values(sequence=BookRow.sequence + bindparam("count"))
     .returning(BookRow.sequence, BookRow.floor, BookRow.purged)
 )
+_MODEL = select(DeploymentRow.model).where(DeploymentRow.log == literal_column("books.log"))
+_TAKE_AND_ASK = _TAKE.returning(_MODEL.scalar_subquery().label("model"), _KNOWN.exists().label("knew_some"))
 _ADD = insert(MarkRow)
 
 Marks = dict[int, Array]
@@ -57,6 +59,12 @@ def head(connection: Connection, book: str) -> Row[Any]:
 def take_numbers(connection: Connection, book: str, count: int) -> Row[Any]:
     """Locks the book until the commit. The last of the numbers is the new `sequence`."""
     return present(connection.execute(_TAKE, {"of": book, "count": count}).first())
+
+
+def take_numbers_for(connection: Connection, book: str, ids: list[str]) -> Row[Any]:
+    """As `take_numbers`. To save round trips, it adds the deployment's `model` and whether the book `knew_some` of the
+    first `AT_ONCE` ids. Both are as they were before any wait for the lock."""
+    return present(connection.execute(_TAKE_AND_ASK, {"of": book, "count": len(ids), "some": ids[:AT_ONCE]}).first())
 
 
 def present(book: Any) -> Row[Any]:

@@ -18,6 +18,8 @@ from ballast.scoring.history.definition import History
 from ballast.scoring.history.events import BLANK, Events
 from ballast.store import books
 from ballast.store.database import Store
+from ballast.store.deployments import OutdatedError, require_in_service
+from ballast.store.events import AT_ONCE
 
 BUSY = 500
 """An entity with so many marks is read before any request is served."""
@@ -66,15 +68,22 @@ class Memory:
             yield connection, head
 
     @contextmanager
-    def writing(self, events: Events) -> Iterator[tuple[Connection, int]]:
-        """A transaction that holds the book. It numbers the events, and gives the last number."""
+    def writing(self, model: str, ids: list[str], events: Events) -> Iterator[tuple[Connection, int, set[str]]]:
+        """A transaction that holds the book. It numbers the events, and gives the last number and the known ids."""
         with self._lock:
             try:
                 with self._connected() as connection:
-                    head = books.take_numbers(connection, self.book, len(events))
+                    head = books.take_numbers_for(connection, self.book, ids)
+                    if head.model is None:  # the book is being dropped
+                        raise OutdatedError
+                    if head.model != model:
+                        require_in_service(connection, self.log, model)
+                    overtaken = head.sequence - len(ids) != self._sequence
+                    unsure = head.knew_some or overtaken or len(ids) > AT_ONCE
+                    known = books.known(connection, self.book, ids) if unsure else set()
                     self._follow(connection, head, len(events))
                     events.records["number"] = np.arange(self._sequence + 1, head.sequence + 1)
-                    yield connection, head.sequence
+                    yield connection, head.sequence, known
                 self._sequence = head.sequence
             except BaseException:  # these may hold events that were not committed
                 for entity in events.entities.ravel().tolist():

@@ -16,7 +16,6 @@ from ballast.scoring.history.events import Events, joined
 from ballast.scoring.sources import JsonSource, Source
 from ballast.store import books
 from ballast.store import events as log
-from ballast.store.deployments import require_in_service
 
 NOT_LIVE = (
     "A model's id has only its training history and these rows, and remembers nothing. To score live events, "
@@ -96,9 +95,8 @@ def score_alone(asked: Asked) -> Answered:
 def _commit(memory: Memory, requests: Sequence[Asked]) -> list[Answered]:
     events = requests[0].events if len(requests) == 1 else joined([asked.events for asked in requests])
     ids, answers, first = [own for asked in requests for own in asked.ids], [], 0
-    with memory.writing(events) as (connection, sequence):
-        require_in_service(connection, memory.log, requests[0].served.id)
-        new = _unseen(ids, books.known(connection, memory.book, ids))
+    with memory.writing(requests[0].served.id, ids, events) as (connection, sequence, known):
+        new = _unseen(ids, known)
         memory.amend(connection, added := events.take(np.array([*new.values()], np.int64)))
         derived = memory.derive(connection, events)
         for asked in requests:
