@@ -104,14 +104,10 @@ def get_deployment(service: TheService, caller: TheCaller, name: Name) -> Deploy
 def get_deployment_history(service: TheService, name: Name, offset: Offset = 0, limit: Limit = 100) -> Page[Version]:
     """Every change, and who made it."""
     own = VersionRow.deployment == service.store.get(DeploymentRow, name).id
+    latest = select(VersionRow).where(own).order_by(VersionRow.version.desc()).offset(offset).limit(limit)
     with service.store.transaction() as session:
-        rows = session.scalars(
-            select(VersionRow).where(own).order_by(VersionRow.version.desc()).offset(offset).limit(limit)
-        )
-        items, total = (
-            [*map(Version.model_validate, rows)],
-            session.execute(select(func.count()).where(own)).scalar_one(),
-        )
+        items = [*map(Version.model_validate, session.scalars(latest))]
+        total = session.execute(select(func.count()).where(own)).scalar_one()
     return Page(items=items, total=total, offset=offset, limit=limit)
 
 
@@ -142,11 +138,9 @@ def deployed(service: Service, name: str) -> Served:
 def _described(served: Served) -> Deployment:
     row, actions = served.deployment, served.actions
     assert row is not None
-    thresholds = (
-        None
-        if actions is None or actions.thresholds is None
-        else dict(zip(actions.names, actions.thresholds, strict=False))
-    )
+    thresholds = None
+    if actions is not None and actions.thresholds is not None:
+        thresholds = dict(zip(actions.names, actions.thresholds, strict=False))
     return Deployment(
         **dict(DeploymentSummary.model_validate(row)),
         policy=row.policy,

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from ballast.api import examples
 from ballast.api.access import needs
 from ballast.api.bodies import Batch, JsonRows, TableQuery, documented, read_json
+from ballast.api.formats import WrittenJson
 from ballast.api.helpers import HelpersDesk
 from ballast.api.service import TheService, saved_body
 from ballast.errors import listed, quoted
@@ -88,7 +89,7 @@ class SliceReport(Summary):
     kind: SliceKind = Field(description="What its name stands for.")
 
 
-class Comparison(Summary):
+class OtherEvaluation(Summary):
     """Another model on the same rows, judged by the evaluated model's positive class and costs."""
 
     model: str = Field(description="The model's id.")
@@ -103,7 +104,7 @@ class Evaluation(Report):
     optimistic: bool = Field(description="Whether the model was trained on this very table.")
     validated: Metrics = Field(description="The figures from the model's own validation, to compare with.")
     slices: list[SliceReport] | None = Field(description="Null without `slice_by`.")
-    comparison: Comparison | None = Field(description="Null without `compare_with`.")
+    comparison: OtherEvaluation | None = Field(description="Null without `compare_with`.")
     top_entities: list[TopEntities] | None = Field(description="Null unless the model has history.")
     warnings: list[str] = Field(description="What you should know before relying on it.")
 
@@ -116,7 +117,7 @@ class Evaluation(Report):
 async def evaluate(service: TheService, request: Request) -> Response:
     """How good a model is on labelled rows: AUC, Brier score and the rest, with intervals and curves."""
     async with saved_body(service, request) as batch:
-        return Response(await service.helpers.run(evaluate_batch, batch), media_type="application/json")
+        return WrittenJson(await service.helpers.run(evaluate_batch, batch))
 
 
 def evaluate_batch(desk: HelpersDesk, batch: Batch) -> str:
@@ -194,10 +195,12 @@ def _slices(scored: Scored, column: str, optimistic: bool, warnings: list[str]) 
     return reports
 
 
-def _comparison(scored: Scored, identifier: str, other: Model, optimistic: bool, warnings: list[str]) -> Comparison:
+def _comparison(
+    scored: Scored, identifier: str, other: Model, optimistic: bool, warnings: list[str]
+) -> OtherEvaluation:
     predictions, own_warnings = scored.by_other(other)
     warnings += [f"compare_with: {warning}" for warning in [OTHER_OPTIMISTIC] * optimistic + own_warnings]
-    return Comparison(
+    return OtherEvaluation(
         **dict(summarize(predictions, fitted_on_rows=optimistic)),
         model=identifier,
         decision=DecisionMade(**other.decision),

@@ -14,6 +14,7 @@ from ballast.api import examples
 from ballast.api.access import TheCaller, needs
 from ballast.api.datasets import Dataset
 from ballast.api.deployments import Name, deployed
+from ballast.api.formats import WrittenJson
 from ballast.api.helpers import HelpersDesk
 from ballast.api.predict import EventId, Prediction
 from ballast.api.service import Limit, Offset, Page, TheService, View
@@ -129,16 +130,15 @@ def list_events(service: TheService, name: Name, query: Annotated[EventQuery, Qu
 @router.get("/events/{event_id:path}", response_model_exclude_unset=True)
 def get_event(service: TheService, name: Name, event_id: AnEvent) -> Event:
     """The row, the answer that it got, and any outcome."""
-    for row in _one(service, name, event_id).latest(EventRow, most=1):
-        event, deployment = _shown(row), service.store.get(DeploymentRow, name)
-        model = row.derived and service.models.get(deployment.model)
-        if model and model.history and (derived := unpacked(model, row.derived)) is not None:
-            event.derived = {
-                own: None if math.isnan(value) else value
-                for own, value in zip(model.history.names, derived.tolist(), strict=True)
-            }
-        return event
-    raise events.no_such_event(event_id)
+    deployment = service.store.get(DeploymentRow, name)
+    if not (found := log_of(service.store, deployment).where(EventRow.id == event_id).latest(EventRow, most=1)):
+        raise events.no_such_event(event_id)
+    event, logged = _shown(found[0]), found[0].derived
+    model = logged and service.models.get(deployment.model)
+    if model and model.history and (derived := unpacked(model, logged)) is not None:
+        values = (None if math.isnan(value) else value for value in derived.tolist())
+        event.derived = dict(zip(model.history.names, values, strict=True))
+    return event
 
 
 @router.delete("/events/{event_id:path}", status_code=204)
@@ -155,7 +155,7 @@ async def make_dataset_of_events(
     period: Annotated[DatasetOfEvents, Body(openapi_examples=examples.NOTHING)] = DatasetOfEvents(),  # noqa: B008
 ) -> Response:
     """Make the labelled events a dataset, with the outcome as its target."""
-    return Response(await service.helpers.run_aside(make_dataset, name, period), 201, media_type="application/json")
+    return WrittenJson(await service.helpers.run_aside(make_dataset, name, period), 201)
 
 
 def make_dataset(desk: HelpersDesk, name: str, period: DatasetOfEvents) -> str:
@@ -170,10 +170,6 @@ def make_dataset(desk: HelpersDesk, name: str, period: DatasetOfEvents) -> str:
         options = write_labelled(model, stretch, path, unlabelled=unlabelled)
         add_dataset(desk.store, row, path, options, desk.limits(desk.settings.max_upload_bytes))
     return Dataset.model_validate(row).model_dump_json()
-
-
-def _one(service: TheService, name: str, event: str) -> events.Stretch:
-    return log_of(service.store, service.store.get(DeploymentRow, name)).where(EventRow.id == event)
 
 
 def _shown(row: Row[Any]) -> Event:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import polars as pl
+from fastapi import Response
 
 Format = Literal["json", "csv", "parquet"]
 MEDIA_TYPES: dict[Format, str] = {
@@ -14,6 +15,12 @@ MEDIA_TYPES: dict[Format, str] = {
 # The full-width signs start a formula too. A plain number is none, so -1 stays -1.
 _FORMULA = r"^(?:[\t\r\n]|\s*[=+\-@\u{FF1D}\u{FF0B}\u{FF0D}\u{FF20}])"
 _NUMBER = r"^\s*[+\-][0-9]*[.,]?[0-9]+(?:[eE][+\-]?[0-9]+)?\s*$"
+
+
+class WrittenJson(Response):
+    """For JSON that is text already, as a helper hands it back."""
+
+    media_type = MEDIA_TYPES["json"]
 
 
 def accepted(accept: str, offered: tuple[Format, ...]) -> Format:

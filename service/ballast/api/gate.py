@@ -10,19 +10,11 @@ from ballast.api.access import Caller
 from ballast.api.predict import SMALL_BODY, predict_small
 from ballast.api.problems import problem
 from ballast.api.service import Service
+from ballast.api.traffic import PROBES
 from ballast.errors import TooLargeError
 from ballast.store.keys import digest
 
-OPEN_PATHS = {
-    "/",
-    "/health",
-    "/health/live",
-    "/health/ready",
-    "/v2/health/live",
-    "/v2/health/ready",
-    "/docs",
-    "/openapi.json",
-}
+OPEN_PATHS = PROBES | {"/", "/docs", "/openapi.json"}
 STATIC = "/static"
 OPEN_FOLDERS = (f"{STATIC}/", f"{console.PATH}/")
 TAKES_ROWS = re.compile(r"/v2/.*/infer|/deployments/[^/]+/events")
@@ -61,11 +53,12 @@ class Gate:
         if (length := int(headers.get(b"content-length", 0))) > limit:
             raise _too_large(limit)
         body = _limited(receive, limit) if b"transfer-encoding" in headers else receive
-        formats = headers.get(b"accept", b"") + headers.get(b"content-type", b"")
-        plain = not scope["query_string"] and b"csv" not in formats and b"parquet" not in formats
-        if path == "/predict" and scope["method"] == "POST" and 0 < length <= SMALL_BODY and plain:
-            # FastAPI's routing alone costs more than scoring a row does.
-            return await self._predict(scope["caller"], body, send)
+        if path == "/predict" and scope["method"] == "POST" and 0 < length <= SMALL_BODY and not scope["query_string"]:
+            # As text, in which a search takes a quarter of the time.
+            formats = (headers.get(b"accept", b"") + headers.get(b"content-type", b"")).decode("latin-1")
+            if "csv" not in formats and "parquet" not in formats:
+                # FastAPI's routing alone costs more than scoring a row does.
+                return await self._predict(scope["caller"], body, send)
         return await self.app(scope, body, send)
 
     async def _predict(self, caller: Caller, receive: Receive, send: Send) -> None:

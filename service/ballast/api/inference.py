@@ -11,6 +11,7 @@ from fastapi.openapi.models import Example
 from ballast.api import examples
 from ballast.api.access import TheCaller, needs
 from ballast.api.bodies import Batch, validated
+from ballast.api.formats import WrittenJson
 from ballast.api.helpers import HelpersDesk
 from ballast.api.monitoring import readiness
 from ballast.api.predict import SMALL_BODY, PredictRequest, predict_here, predict_rows
@@ -162,7 +163,7 @@ async def v2_infer(service: TheService, served: TheServed, request: Request) -> 
     else:
         async with saved_body(service, request) as batch:
             content = await service.helpers.run(infer_batch, name, batch, headers.get(LENGTH))
-    return Response(content, media_type="application/json")
+    return WrittenJson(content)
 
 
 def infer_batch(desk: HelpersDesk, name: str, batch: Batch, json_length: str | None) -> bytes:

@@ -16,7 +16,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from ballast.api import examples
 from ballast.api.downloads import AS_A_TABLE, TheDownload
 from ballast.api.examples import JobId
-from ballast.api.formats import MEDIA_TYPES
+from ballast.api.formats import WrittenJson
 from ballast.api.helpers import HelpersDesk
 from ballast.api.service import Limit, Offset, Page, RowLimit, Service, TheService, View, page
 from ballast.api.submission import TheSubmission
@@ -157,7 +157,7 @@ async def follow_job(service: TheService, job: Annotated[str, Depends(_known_job
 @router.get("/{id}/predictions", response_model=HeldOutPredictions)
 async def get_job_predictions(service: TheService, id: JobId, offset: Offset = 0, limit: RowLimit = 100) -> Response:
     """The held-out predictions behind a training job's report, by repeat and row."""
-    return Response(await service.helpers.run(read_predictions, id, offset, limit), media_type=MEDIA_TYPES["json"])
+    return WrittenJson(await service.helpers.run(read_predictions, id, offset, limit))
 
 
 def read_predictions(desk: HelpersDesk, job: str, offset: int, limit: int) -> str:

@@ -10,7 +10,7 @@ from ballast.api import examples
 from ballast.api.access import TheCaller, needs
 from ballast.api.bodies import Batch, JsonRows, read_json
 from ballast.api.deployments import a_name
-from ballast.api.formats import MEDIA_TYPES
+from ballast.api.formats import MEDIA_TYPES, WrittenJson
 from ballast.api.helpers import HelpersDesk
 from ballast.api.predict import EventId, check_ids
 from ballast.api.service import TheService, View, saved_body
@@ -70,7 +70,7 @@ async def load_events(
     is safe."""
     caller.require_model(name)
     async with saved_body(service, request) as batch:
-        return Response(await service.helpers.run_aside(load_batch, name, batch), media_type=MEDIA_TYPES["json"])
+        return WrittenJson(await service.helpers.run_aside(load_batch, name, batch))
 
 
 def load_batch(desk: HelpersDesk, name: str, batch: Batch) -> str:
@@ -86,10 +86,8 @@ def load_batch(desk: HelpersDesk, name: str, batch: Batch) -> str:
         blocks = _dataset_rows(desk, model, asked.dataset, asked.id_column)
     loaded = rows = 0
     for ids, own in blocks:
-        loaded, rows = (
-            loaded + load(desk.store, deployment.log, model, ids, own, serves=model is champion),
-            rows + len(ids),
-        )
+        loaded += load(desk.store, deployment.log, model, ids, own, serves=model is champion)
+        rows += len(ids)
     return Loaded(loaded=loaded, known=rows - loaded).model_dump_json()
 
 

@@ -9,6 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from ballast.api import examples
 from ballast.api.access import TheCaller, needs
 from ballast.api.examples import ModelId, TreeId
+from ballast.api.formats import WrittenJson
 from ballast.api.helpers import HelpersDesk
 from ballast.api.service import Limit, Offset, Page, TheService, View, page
 from ballast.errors import ConflictError, listed
@@ -117,7 +118,7 @@ def download_model(service: TheService, id: ModelId) -> FileResponse:
 @router.get("/{id}/rules", response_model=Rules)
 async def get_model_rules(service: TheService, id: TreeId, offset: Offset = 0, limit: Limit = 100) -> Response:
     """A single tree as if-then rules in the table's own columns and units, those with most support first."""
-    return Response(await service.helpers.run(read_rules, id, offset, limit), media_type="application/json")
+    return WrittenJson(await service.helpers.run(read_rules, id, offset, limit))
 
 
 def read_rules(desk: HelpersDesk, identifier: str, offset: int, limit: int) -> str:

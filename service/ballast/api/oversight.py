@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, Query, Response
 
 from ballast.api import examples
 from ballast.api.deployments import Name
-from ballast.api.formats import MEDIA_TYPES
+from ballast.api.formats import WrittenJson
 from ballast.api.helpers import HelpersDesk
 from ballast.api.service import TheService
 from ballast.live.drift import Drift, DriftQuery, drift
@@ -19,8 +19,6 @@ from ballast.store.schema import DeploymentRow, EventRow
 
 router = APIRouter(prefix="/deployments/{name}", tags=["oversight"])
 
-JSON = MEDIA_TYPES["json"]
-
 
 class PerformanceQuery(Period):
     model: Annotated[Id, Query(pattern=r"^\w+$")] | None = None
@@ -30,7 +28,7 @@ class PerformanceQuery(Period):
 @router.get("/performance", response_model=Performance | NoOutcomes)
 async def get_performance(service: TheService, name: Name, query: Annotated[PerformanceQuery, Query()]) -> Response:
     """The usual report, over the events that have an outcome. An event with none is never counted as legitimate."""
-    return Response(await service.helpers.run_aside(read_performance, name, query), media_type=JSON)
+    return WrittenJson(await service.helpers.run_aside(read_performance, name, query))
 
 
 def read_performance(desk: HelpersDesk, name: str, query: PerformanceQuery) -> str:
@@ -47,7 +45,7 @@ async def try_thresholds(
     asked: Annotated[WhatIf, Body(openapi_examples=examples.WHAT_IFS)] = WhatIf(),  # noqa: B008
 ) -> Response:
     """Alerts, precision, recall and money saved at each threshold, and what a policy would do. It changes nothing."""
-    return Response(await service.helpers.run_aside(read_what_if, name, asked), media_type=JSON)
+    return WrittenJson(await service.helpers.run_aside(read_what_if, name, asked))
 
 
 def read_what_if(desk: HelpersDesk, name: str, asked: WhatIf) -> str:
@@ -57,7 +55,7 @@ def read_what_if(desk: HelpersDesk, name: str, asked: WhatIf) -> str:
 @router.get("/challenger", response_model=Challenge)
 async def compare_challenger(service: TheService, name: Name, period: Annotated[Period, Query()]) -> Response:
     """The challenger against the answers that were given, on the same events: by default those since it was set."""
-    return Response(await service.helpers.run_aside(read_challenge, name, period), media_type=JSON)
+    return WrittenJson(await service.helpers.run_aside(read_challenge, name, period))
 
 
 def read_challenge(desk: HelpersDesk, name: str, period: Period) -> str:
@@ -67,7 +65,7 @@ def read_challenge(desk: HelpersDesk, name: str, period: Period) -> str:
 @router.get("/drift", response_model=Drift)
 async def get_drift(service: TheService, name: Name, query: Annotated[DriftQuery, Query()]) -> Response:
     """The logged events of each period against the model's training rows. It needs no outcomes."""
-    return Response(await service.helpers.run_aside(read_drift, name, query), media_type=JSON)
+    return WrittenJson(await service.helpers.run_aside(read_drift, name, query))
 
 
 def read_drift(desk: HelpersDesk, name: str, query: DriftQuery) -> str:

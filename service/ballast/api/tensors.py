@@ -20,7 +20,7 @@ class Tensor(BaseModel):
     name: str = Field(description="Its name.")
     datatype: Datatype = Field(description="The protocol's name for the type of its values.")
     shape: list[Annotated[int, Field(ge=0, le=2**31)]] = Field(
-        min_length=1, max_length=2, description="Its length along each axis; -1 for any."
+        min_length=1, max_length=2, description="Its length along each axis."
     )
     data: list[Any] = Field(default=[], description="Its values, row by row.")
 

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 from sqlalchemy import delete, select, update
 from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
 
 from ballast.errors import ConflictError, InvalidInputError, listed, quoted
 from ballast.live.history import upkeep
@@ -108,11 +109,7 @@ def _commit(
             return
         _check_unlabelled(store, row)
         served = Served.of(row, models)  # refuses a policy that does not fit the model
-        if (history := served.model.history) is not None and row.retention_days < history.horizon / DAY:
-            raise InvalidInputError(
-                f"retention_days: the model looks back {history.horizon / DAY:g} days, and a switch rebuilds its "
-                "history from the log. Keep events at least that long."
-            )
+        _check_retention(row, served.model)
         _check_scored_class(store, row, before["model"])
         row.version += 1
         try:
@@ -121,13 +118,8 @@ def _commit(
                 if found is None:
                     session.add(row)
                     session.flush()
-                else:
-                    values = {column.name: getattr(row, column.name) for column in DeploymentRow.__table__.columns}
-                    unchanged = DeploymentRow.log == row.log, DeploymentRow.version == row.version - 1
-                    if not session.scalar(
-                        update(DeploymentRow).where(*unchanged).values(values).returning(DeploymentRow.id)
-                    ):
-                        continue
+                elif not _replace_previous(session, row):
+                    continue
                 if row.model != before["model"]:
                     upkeep.switch(session.connection(), row.log, prepared)
                 session.add(
@@ -137,6 +129,13 @@ def _commit(
         except IntegrityError:  # it was just made by someone else, or its model was just deleted
             continue
     raise ConflictError(f"{quoted(name)} is being changed by others at the same moment. Try again.")
+
+
+def _replace_previous(session: Session, row: DeploymentRow) -> bool:
+    """False if another change came first."""
+    values = {column.name: getattr(row, column.name) for column in DeploymentRow.__table__.columns}
+    previous = update(DeploymentRow).where(DeploymentRow.log == row.log, DeploymentRow.version == row.version - 1)
+    return session.scalar(previous.values(values).returning(DeploymentRow.id)) is not None
 
 
 def _settings(row: DeploymentRow) -> dict[str, Any]:
@@ -175,6 +174,14 @@ def _check_unlabelled(store: Store, row: DeploymentRow) -> None:
         raise InvalidInputError(
             "unlabelled_as_legitimate: a model with history must know what an event without an outcome means. "
             "Give true if you report only the frauds, or false if you post every outcome."
+        )
+
+
+def _check_retention(row: DeploymentRow, model: Model) -> None:
+    if model.history is not None and row.retention_days < (days := model.history.horizon / DAY):
+        raise InvalidInputError(
+            f"retention_days: the model looks back {days:g} days, and a switch rebuilds its history from the log. "
+            "Keep events at least that long."
         )
 
 

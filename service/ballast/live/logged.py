@@ -12,7 +12,7 @@ from sqlalchemy import Row
 
 from ballast.arrays import Floats, Ints
 from ballast.errors import InvalidInputError
-from ballast.live.history.recall import Recall
+from ballast.live.history.recall import ROWS_A_BLOCK, Recall
 from ballast.methods.method import Spec
 from ballast.scoring.encoder import check_row
 from ballast.scoring.model import Model
@@ -20,7 +20,6 @@ from ballast.store.database import Store
 from ballast.store.events import Stretch
 from ballast.store.schema import DeploymentRow, EventRow
 
-ROWS_A_BLOCK = 10_000
 LOW_COVERAGE = 0.9
 REPLAYED = EventRow.id, EventRow.row, EventRow.derived
 
@@ -108,10 +107,8 @@ class Replay:
                 blocks.append(_encoded(model, [*rows.values()]))
             except InvalidInputError:
                 faults = {place: own for place, row in rows.items() if (own := _fault(model, row))}
-                rows, fault = (
-                    {place: row for place, row in rows.items() if place not in faults},
-                    fault or next(iter(faults.values())),
-                )
+                rows = {place: row for place, row in rows.items() if place not in faults}
+                fault = fault or next(iter(faults.values()))
                 blocks.append(_encoded(model, [*rows.values()]))
             places += rows
         return cls(np.array(places, np.int64), np.concatenate(blocks), fault)

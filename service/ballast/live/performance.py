@@ -14,6 +14,7 @@ from ballast.arrays import Ints
 from ballast.errors import ConflictError, InvalidInputError, listed
 from ballast.live.history.recall import Recall
 from ballast.live.logged import REPLAYED, Coverage, Period, Replay, log_of, outcomes_of
+from ballast.live.policy import Policy
 from ballast.live.serving import Served
 from ballast.metrics.differences import Difference, differences
 from ballast.metrics.predictions import Predictions
@@ -107,19 +108,9 @@ def challenge(store: Store, models: Models, deployment: DeploymentRow, period: P
         raise ConflictError(f'It has no challenger. PUT /deployments/{deployment.id} with {{"challenger": MODEL}}.')
     period = period.model_copy(update={"since": period.since or deployment.challenger_since})
     stretch, champion = log_of(store, deployment, period), models.get(deployment.model)
-    unlabelled = deployment.unlabelled_as_legitimate
-    as_deployed = DeploymentRow(
-        model=deployment.challenger, policy=deployment.policy, unlabelled_as_legitimate=unlabelled
-    )
-    try:
-        rival, unfit = Served.of(as_deployed, models), []
-    except InvalidInputError as error:
-        rival = Served(deployment.challenger, models.get(deployment.challenger).taking_unlabelled(unlabelled))
-        unfit = [f"The policy does not fit the challenger, so no actions are compared. {error}"]
-    events, coverage = (
-        stretch.where(LABELLED).read(*REPLAYED, EventRow.answer, EventRow.outcome),
-        Coverage.of(stretch),
-    )
+    rival, unfit = _as_deployed(models, deployment, deployment.challenger)
+    events = stretch.where(LABELLED).read(*REPLAYED, EventRow.answer, EventRow.outcome)
+    coverage = Coverage.of(stretch)
     replay = Replay.of(recall := Recall(rival.model, stretch), events)
     given, places, warnings = _as_given(champion, [events[place] for place in replay.places])
     warnings += unfit + coverage.cautions + replay.cautions(len(events))
@@ -133,10 +124,8 @@ def challenge(store: Store, models: Models, deployment: DeploymentRow, period: P
     if len(places):
         probabilities, predicted = in_classes_of(champion, rival.model, replay.values[places], "challenger")
         challenged = replace(given, probabilities=probabilities, predicted=predicted)
-        summaries, gaps = (
-            [summarize(own, fitted_on_rows=False) for own in (given, challenged)],
-            differences(challenged, given),
-        )
+        summaries = [summarize(own, fitted_on_rows=False) for own in (given, challenged)]
+        gaps = differences(challenged, given)
     return Challenge(
         challenger=rival.id,
         since=period.since,
@@ -148,6 +137,17 @@ def challenge(store: Store, models: Models, deployment: DeploymentRow, period: P
         verdict=_verdict(gaps),
         warnings=warnings,
     )
+
+
+def _as_deployed(models: Models, deployment: DeploymentRow, challenger: str) -> tuple[Served, list[str]]:
+    """With the deployment's policy, or else with a warning."""
+    rival = Served(challenger, models.get(challenger).taking_unlabelled(deployment.unlabelled_as_legitimate))
+    if deployment.policy is not None:
+        try:
+            rival.actions = Policy.model_validate(deployment.policy).for_model(rival.model)
+        except InvalidInputError as error:
+            return rival, [f"The policy does not fit the challenger, so no actions are compared. {error}"]
+    return rival, []
 
 
 def _traffic(rival: Served, recall: Recall) -> Traffic | None:

@@ -46,7 +46,7 @@ class Served:
 
     @property
     def version(self) -> tuple[str, int] | None:
-        return self.deployment and (self.deployment.log, self.deployment.version)
+        return None if self.deployment is None else (self.deployment.log, self.deployment.version)
 
     def warmed(self) -> "Served":
         self.model.probabilities(np.full((1, len(self.model.encoder.features.names)), np.nan))

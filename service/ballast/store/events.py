@@ -126,7 +126,7 @@ class Stretch:
         return [EventRow.log == self.log, *starts, *ends, *self.only]
 
     def where(self, *more: ColumnElement[bool]) -> "Stretch":
-        return Stretch(self.store, self.log, self.since, self.until, self.only + more)
+        return replace(self, only=self.only + more)
 
     def _rows(self, query: Any) -> Sequence[Row[Any]]:
         with self.store.engine.connect() as connection:
