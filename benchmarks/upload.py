@@ -1,4 +1,4 @@
-"""Uploading a CSV file over HTTP, beside polars.read_csv and write_parquet on the same file."""
+"""Uploading a file, beside the fastest ordinary reader of its format and polars' write_parquet."""
 
 import argparse
 import tempfile
@@ -9,7 +9,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import psutil
+from python_calamine import CalamineWorkbook
+from scipy.io import arff
 
+from ballast.tables.reading import store_table
 from benchmarks.harness import show, timed, warm_server
 from tests.server import ok
 
@@ -106,14 +109,73 @@ def measure(shape, megabytes, runs):
         }
 
 
+def write_arff(frame, path):
+    attributes = "".join(f"@attribute {name} numeric\n" for name in frame.columns)
+    path.write_text(f"@relation table\n{attributes}@data\n{frame.write_csv(include_header=False)}")
+
+
+def read_sheet(path):
+    with path.open("rb") as file:
+        names, *rows = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0, load_merged_cells=False).to_python()
+    return pl.DataFrame(rows, names, orient="row")
+
+
+WRITERS_AND_PEERS = {
+    "csv": (pl.DataFrame.write_csv, pl.read_csv),
+    "parquet": (pl.DataFrame.write_parquet, pl.read_parquet),
+    "json": (pl.DataFrame.write_json, pl.read_json),
+    "jsonl": (pl.DataFrame.write_ndjson, pl.read_ndjson),
+    "xlsx": (pl.DataFrame.write_excel, read_sheet),
+    "arff": (write_arff, lambda path: pl.DataFrame(arff.loadarff(path)[0])),
+}
+
+
+def other_tables(rng):
+    def numbers(rows, columns, blank=0.0):
+        values = np.where(rng.random((rows, columns)) < blank, np.nan, rng.normal(size=(rows, columns)).round(4))
+        return pl.DataFrame(values, [f"x{place}" for place in range(columns)], orient="row").fill_nan(None)
+
+    levels = {f"c{place}": pl.Series(rng.integers(0, 3 + place**2, 100_000)).cast(pl.String) for place in range(30)}
+    yield "small", "csv", numbers(1000, 30)
+    yield "wide", "csv", numbers(2000, 2000)
+    yield "tall", "csv", numbers(2_000_000, 4)
+    yield "categories", "csv", pl.DataFrame({name: "Level " + own for name, own in levels.items()})
+    yield "70% blank", "csv", numbers(200_000, 30, 0.7)
+    yield "numbers", "arff", numbers(30_000, 30)
+    for form, rows in (("parquet", 200_000), ("json", 100_000), ("jsonl", 100_000), ("xlsx", 20_000)):
+        yield "mixed", form, mixed(rng, np.arange(rows))
+
+
+def measure_in_process(table, form, frame):
+    write, read = WRITERS_AND_PEERS[form]
+    with tempfile.TemporaryDirectory() as name:
+        path, stored = Path(name) / f"table.{form}", Path(name) / "stored"
+        write(frame, path)
+        seconds, _ = timed(lambda: store_table(path, stored), 3)
+        peer, _ = timed(lambda: read(path).write_parquet(stored), 3)
+    shape = f"{frame.height:,} by {frame.width:,}"
+    return {
+        "table": table,
+        "format": form,
+        "shape": shape,
+        "Ballast s": seconds,
+        "peer s": peer,
+        "ratio": seconds / peer,
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("megabytes", nargs="*", type=int, default=[100, 1000], help="the sizes of file to try")
-    for megabytes in parser.parse_args().megabytes:
+    parser.add_argument("megabytes", nargs="*", type=int, default=[100, 1000], help="the sizes of CSV file to try")
+    parser.add_argument("--shapes", action="store_true", help="instead, time other shapes and formats in process")
+    given = parser.parse_args()
+    if given.shapes:
+        show("In process", [measure_in_process(*own) for own in other_tables(np.random.default_rng(0))])
+        return
+    for megabytes in given.megabytes:
         runs = 3 if megabytes <= 200 else 1
-        show(
-            f"A CSV file of {megabytes} MB", [measure(own, megabytes, runs) for own in (floats, mixed, short_integers)]
-        )
+        results = [measure(own, megabytes, runs) for own in (floats, mixed, short_integers)]
+        show(f"A CSV file of {megabytes} MB, through HTTP", results)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
+import orjson
 from fastapi import APIRouter, Body, Request, Response
 
 from ballast.api import examples, multipart
@@ -68,8 +69,7 @@ async def upload_dataset(service: TheService, attempt: TheAttempt, request: Requ
     with service.store.files.scratch() as path:
         name, fields = await multipart.receive_form(request, path)
         options = validated(ReadingOptions, fields)
-        async with service.helpers.uploading:
-            reply = await service.helpers.run(ingest, DatasetRow.new_id(), name, path, options, attempt)
+        reply = await service.helpers.run_aside(ingest, DatasetRow.new_id(), name, path, options, attempt)
     return Response(reply, 201, media_type="application/json")
 
 
@@ -103,10 +103,10 @@ async def get_dataset_rows(service: TheService, id: DatasetId, offset: Offset = 
     return Response(await service.helpers.run(read_rows, id, offset, limit), media_type="application/json")
 
 
-def read_rows(desk: HelpersDesk, identifier: str, offset: int, limit: int) -> str:
+def read_rows(desk: HelpersDesk, identifier: str, offset: int, limit: int) -> bytes:
     dataset = desk.store.get(DatasetRow, identifier)
     cells = datasets.read_cells(desk.store, dataset, offset=offset, limit=limit)
-    return Rows(rows=typed_rows(cells, datasets.profiles(dataset)), total=dataset.rows).model_dump_json()
+    return orjson.dumps({"rows": typed_rows(cells, datasets.profiles(dataset)), "total": dataset.rows})
 
 
 @router.get("/{id}/file", **AS_A_TABLE)
@@ -124,8 +124,7 @@ async def resample_dataset(
     service: TheService, id: DatasetId, resampling: Annotated[Resampling, Body(openapi_examples=examples.RESAMPLINGS)]
 ) -> Response:
     """Make the resampled table a new dataset, to look at or use elsewhere. To train, name the resampler in a job."""
-    async with service.helpers.uploading:
-        return Response(await service.helpers.run(resample, id, resampling), 201, media_type="application/json")
+    return Response(await service.helpers.run_aside(resample, id, resampling), 201, media_type="application/json")
 
 
 def resample(desk: HelpersDesk, identifier: str, resampling: Resampling) -> str:

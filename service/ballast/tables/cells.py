@@ -41,7 +41,9 @@ class Cells:
     def named(self, names: Mapping[int, str]) -> "Cells":
         """The columns at the given places, under new names."""
         if isinstance(self.source, pl.DataFrame):
-            return Cells.of(pl.DataFrame({name: self.source.to_series(place) for place, name in names.items()}))
+            frame = pl.DataFrame([self.source.to_series(place) for place in names])
+            frame.columns = list(names.values())
+            return Cells.of(frame)
         source = self.source.select(pl.nth(place).alias(name) for place, name in names.items())
         return Cells(source, list(names.values()), self.height)
 

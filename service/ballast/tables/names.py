@@ -15,8 +15,7 @@ def header_names(header: list[Row], width: int) -> list[str]:
     rows = [[clean_name(cell) for cell in row.cells[:width]] for row in header]
     if not rows:
         return [""] * width
-    main = max(rows, key=_naming_power)
-    names = main
+    names = main = max(rows, key=_naming_power) if len(rows) > 1 else rows[0]
     for other in (row for row in reversed(rows) if row is not main):
         counts = Counter(names)
         groups = accumulate(other, _own_or_merged)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -13,7 +14,6 @@ from ballast.tables.known import lay_out_known, spell_known
 from ballast.tables.layout import lay_out
 from ballast.tables.options import Limits, ReadingOptions
 from ballast.tables.profiles import profile_columns
-from ballast.tables.scratch import Scratch
 from ballast.tables.table import Table
 
 __all__ = ["Limits", "ReadingOptions", "read_known", "store_table"]
@@ -29,14 +29,14 @@ def store_table(
 
     Raises InvalidInputError or TooLargeError, and nothing else, whatever the file holds.
     """
-    with Scratch(destination) as scratch:
-        grid = read_grid(Source(path, options, limits, scratch))
+    with TemporaryDirectory(dir=destination.parent) as scratch:
+        grid = read_grid(source := Source(path, options, limits, Path(scratch)))
         notices = list(grid.notices)
         layout = lay_out(grid, options, notices)
         separator = grid.reading.get("separator")
         # Profiling leaves cores idle while it waits for its slowest column.
         with ThreadPoolExecutor(1) as pool:
-            writing = pool.submit(layout.cells.write, draft := scratch.new_path())
+            writing = pool.submit(layout.cells.write, draft := source.new_path())
             columns, column_notices = profile_columns(layout.cells, layout.types, options, separator, layout.pointed)
         writing.result()
         draft.replace(destination)
@@ -49,8 +49,8 @@ def read_known(
 ) -> tuple[pl.DataFrame, dict[str, Column], list[str]]:
     """A file to score with a model whose columns are `known`: its cells, how each column is spelled, and notices."""
     by_name = {column.name: column for column in known}
-    with Scratch(path) as scratch:
-        grid = read_grid(Source(path, options, limits, scratch, frozenset(by_name)))
+    with TemporaryDirectory(dir=path.parent) as scratch:
+        grid = read_grid(Source(path, options, limits, Path(scratch), frozenset(by_name)))
         notices = list(grid.notices)
         layout = lay_out_known(grid, by_name, options, notices)
         cells = layout.cells.frame()

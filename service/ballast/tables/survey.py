@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from ballast.tables.columns import ColumnType
 from ballast.tables.dates import DAY_AND_MONTH
+from ballast.tables.distinct import distinct
 from ballast.tables.kinds import kind_of
 from ballast.tables.numbers import AMBIGUOUS, is_currency, marks_that_fit, split_number
 from ballast.tables.options import ReadingOptions
@@ -44,12 +46,12 @@ def blank_words(options: ReadingOptions) -> set[str]:
 def survey(cells: pl.Series, stated: ColumnType | None, blanks: set[str], pointed: bool) -> Survey:
     """`pointed` says that the file stored numbers here as numbers, so a point is a decimal point."""
     step = len(cells) // _ROWS_SEEN + 1
-    sample = _sample(cells.gather_every(step) if step > 1 else cells, blanks)
+    sample = _sample(cells[np.arange(0, len(cells), step)] if step > 1 else cells, blanks)
     if not sample and step > 1:
-        sample = _sample(cells.unique(maintain_order=True)[:_ROWS_SEEN], blanks)
+        sample = _sample(distinct(cells).cells[:_ROWS_SEEN], blanks)
     found = Survey(cells, stated or _likely_type(list(sample.values())), list(sample.values()), stated is not None)
     if found.type == "number":
-        if pointed and (proof := _first_with_point(cells[:_ROWS_SEEN]) or _first_with_point(cells)):
+        if pointed and (proof := _first_with_point(cells)):
             found.proofs["."] = proof
         _survey_numbers(found, sample)
     elif found.type == "datetime":
@@ -58,7 +60,8 @@ def survey(cells: pl.Series, stated: ColumnType | None, blanks: set[str], pointe
 
 
 def _first_with_point(cells: pl.Series) -> str | None:
-    return _first(cells, cells.str.contains(".", literal=True))
+    early = next((cell for cell in cells[:_CELLS_SEEN].to_list() if cell and "." in cell), None)
+    return early or _first(cells, cells.str.contains(".", literal=True))
 
 
 def _first(cells: pl.Series, chosen: pl.Series) -> str | None:
@@ -67,11 +70,12 @@ def _first(cells: pl.Series, chosen: pl.Series) -> str | None:
 
 def _sample(cells: pl.Series, blanks: set[str]) -> dict[str, str]:
     sample = {}
-    for cell in dict.fromkeys(cells.to_list()):
-        if cell is not None and (text := tidy(cell)).lower() not in blanks:
-            sample[cell] = text
-            if len(sample) == _CELLS_SEEN:
-                break
+    for part in (slice(2 * _CELLS_SEEN), slice(2 * _CELLS_SEEN, None)):  # The first part is often enough.
+        for cell in dict.fromkeys(cells[part].to_list()):
+            if cell is not None and (text := tidy(cell)).lower() not in blanks:
+                sample[cell] = text
+                if len(sample) == _CELLS_SEEN:
+                    return sample
     return sample
 
 

@@ -1,15 +1,17 @@
 """An upload as it was read: a profile of each column, and what was decided."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
+from ballast.arrays import Array
 from ballast.tables.columns import Column
 from ballast.tables.dates import iso_text
+from ballast.tables.distinct import distinct
 from ballast.tables.values import level_key, read_values
 from ballast.tables.words import PADDING
 
@@ -55,17 +57,20 @@ class Table:
 def typed_rows(cells: pl.DataFrame, columns: Sequence[Column]) -> list[dict[str, object]]:
     """Rows of JSON values that read back as the cells themselves do."""
     names = [column.name for column in columns]
-    by_column = [_typed(column, cells[column.name]) for column in columns]
+    by_column = [_typed(column, cells[column.name]).tolist() for column in columns]
     return [dict(zip(names, row, strict=True)) for row in zip(*by_column, strict=True)]
 
 
-def _typed(column: Column, cells: pl.Series) -> list[object]:
+def _typed(column: Column, cells: pl.Series) -> Array:
     if column.type == "category":
-        key = level_key(column)
-        return [None if key(cell) is None else cell.strip(PADDING) for cell in cells]
-    convert = {"number": _json_number, "boolean": bool, "datetime": iso_text}[column.type]
-    return [None if math.isnan(value) else convert(value) for value in read_values(column, cells).tolist()]
-
-
-def _json_number(value: float) -> object:
-    return int(value) if value.is_integer() and abs(value) <= LARGEST_EXACT_INTEGER else value
+        key, found = level_key(column), distinct(cells)
+        typed = np.array([None if key(cell) is None else cell.strip(PADDING) for cell in found.cells], object)
+        return typed.take(found.places)
+    values = read_values(column, cells)
+    typed, filled = np.full(len(values), None), ~np.isnan(values)
+    if column.type == "number":
+        whole = (values == np.trunc(values)) & (np.abs(values) <= LARGEST_EXACT_INTEGER)
+        typed[filled], typed[whole] = values[filled], values[whole].astype(np.int64)
+    else:
+        typed[filled] = list(map(bool if column.type == "boolean" else iso_text, values[filled].tolist()))
+    return typed

@@ -14,7 +14,7 @@ CHUNK = 2**20
 
 
 def unpack(source: Source, start: bytes) -> Path:
-    path = source.scratch.new_path()
+    path = source.new_path()
     with path.open("wb") as copy:
         for chunk in _gunzipped(source) if start.startswith(GZIP) else _unzipped(source):
             source.check_unpacked(copy.tell() + len(chunk))

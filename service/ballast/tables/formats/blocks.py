@@ -45,7 +45,7 @@ def gather(blocks: Iterable[Block], source: Source) -> Rows:
     lines, widths, width = [np.zeros(0, np.uint32)], [np.zeros(0, np.int32)], 0
 
     def spill() -> None:
-        Cells.of(pl.concat(held, how="diagonal")).write(path := source.scratch.new_path())
+        Cells.of(pl.concat(held, how="diagonal")).write(path := source.new_path())
         spilled.append(pl.scan_parquet(path, glob=False))
         held.clear()
 

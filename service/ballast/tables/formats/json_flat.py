@@ -21,7 +21,7 @@ _LEAD = f"[{{,]{_KEY}"
 
 
 class _IrregularError(Exception):
-    pass
+    """Ends the reading, so that the general reader can start again."""
 
 
 def read_flat(text: str, source: Source) -> Grid | None:
@@ -39,15 +39,15 @@ def _blocks(text: str, source: Source, leads: list[str], pointed: set[int]) -> I
     count = 0
     for pairs in _pairs(text):
         if not leads:
-            width = pairs[1:].str.starts_with("{").index_of(True)
-            source.check_shape(1, width := len(pairs) if width is None else width + 1)
+            width = next(iter(pairs.str.starts_with("{").arg_true()[1:2]), len(pairs))
+            source.check_shape(1, width)
             leads.extend(pairs[:width].str.extract(_LEAD, 0))
             if len(set(_names(leads))) < len(leads):
                 raise _IrregularError
         height, extra = divmod(len(pairs), len(leads))
         places = np.arange(len(pairs)) % len(leads)
         expected = pl.Series(leads)[places]
-        if extra or not pairs.str.starts_with(expected).all():
+        if extra or not pairs.str.starts_with(pl.lit(expected)).all():
             raise _IrregularError
         values = pairs.str.slice(expected.str.len_chars())
         pointed.update(np.unique(places[values.str.contains(r"^[-0-9]+\.").to_numpy()]).tolist())

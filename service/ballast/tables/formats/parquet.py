@@ -1,6 +1,7 @@
 """Parquet. Each value becomes the text that reads back as the same value."""
 
 import io
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -103,6 +104,6 @@ def _as_text(values: pl.Series) -> pl.Series:
         values = values.dt.to_string("%H:%M:%S%.f")
     elif dtype == pl.Duration:
         values = values.dt.total_seconds(fractional=True)
-    elif dtype.is_float():
+    elif dtype.is_float() and math.isnan(values.sum()):
         values = values.fill_nan(None)
     return values.replace("", None) if values.dtype == pl.String else values.cast(pl.String)

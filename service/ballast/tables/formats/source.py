@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-
-import polars as pl
+from uuid import uuid4
 
 from ballast.errors import BallastError, InvalidInputError, TooLargeError
 from ballast.tables.grid import Block
 from ballast.tables.options import Limits, ReadingOptions
-from ballast.tables.scratch import Scratch
 
 
 @dataclass(frozen=True)
@@ -18,9 +16,13 @@ class Source:
     path: Path
     options: ReadingOptions
     limits: Limits
-    scratch: Scratch
+    scratch: Path
+    """A folder that lasts as long as the reading."""
     known: frozenset[str] = frozenset()
     """The names of a model's columns, if the file is read to be scored."""
+
+    def new_path(self) -> Path:
+        return self.scratch / uuid4().hex
 
     def check_unpacked(self, size: int) -> None:
         if size > self.limits.max_bytes:
@@ -37,10 +39,10 @@ class Source:
 
     def check_cells(self, block: Block, row_word: str) -> None:
         most = self.limits.max_cell_length
-        long = block.cells.select(pl.any_horizontal(pl.all().str.len_chars() > most)).to_series().arg_true()
-        if len(long):
+        roomy = [own for own in block.cells if own.estimated_size() > most]
+        if long := [row for own in roomy for row in (own.str.len_chars() > most).arg_true()[:1]]:
             raise TooLargeError(
-                f"{row_word} {block.lines[long[0]]} has a cell of more than {most:,} characters. Shorten it."
+                f"{row_word} {block.lines[min(long)]} has a cell of more than {most:,} characters. Shorten it."
             )
 
 
