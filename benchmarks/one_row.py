@@ -4,8 +4,10 @@ import json
 import os
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.harness import show, simulated, warm_server
@@ -15,6 +17,7 @@ from tests.support import ROOT, frame_of
 
 SECONDS, CONNECTIONS = 10, 8
 MLSERVER = ROOT / ".venv-mlserver" / "bin" / "mlserver"
+BENTOML = ROOT / ".venv-bentoml" / "bin" / "bentoml"
 
 SCRIPT = """
 local bodies, requests, sent, began = {}, {}, 0, os.time()
@@ -36,11 +39,18 @@ end
 """
 
 
+def pin(process, core):
+    """Every thread of a server, and of the processes that it started."""
+    for own in (process, *process.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess, ProcessLookupError):
+            for thread in own.threads():
+                os.sched_setaffinity(thread.id, {core})
+
+
 def load(folder, process, url, bodies, connections=CONNECTIONS):
     """In a body, NUMBER becomes a different one for each request."""
     server_core, client_core = sorted(os.sched_getaffinity(0))[:2]
-    for thread in Path(f"/proc/{process.pid}/task").iterdir():
-        os.sched_setaffinity(int(thread.name), {server_core})
+    pin(psutil.Process(process.pid), server_core)
     (folder / "load.lua").write_text(SCRIPT)
     (folder / "bodies").write_text("\n".join(map(json.dumps, bodies)))
     command = ["taskset", "-c", str(client_core), "wrk", "-t1", f"-c{connections}", "-s", folder / "load.lua", url]
@@ -82,6 +92,8 @@ def main():
         bodies = [{"inputs": [tensor | {"data": row}], "outputs": [{"name": "predict_proba"}]} for row in new.rows()]
         with servers.mlserver(folder, forest, MLSERVER) as peer:
             results["MLServer"] = load(folder, *peer, bodies)
+        with servers.bentoml(folder, forest, BENTOML) as peer:
+            results["BentoML"] = load(folder, *peer, [{"rows": [row]} for row in new.rows()])
     ours = results["Ballast"]["requests a second"]
     rows = [
         {"server": name, **own, "Ballast's ratio": ours / own["requests a second"]} for name, own in results.items()

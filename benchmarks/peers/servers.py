@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -65,3 +66,21 @@ def mlserver(folder, model, program):
     scratch = {"MLSERVER_METRICS_DIR": str(folder / "metrics"), "MLSERVER_ENVIRONMENTS_DIR": str(folder / "envs")}
     with started([program, "start", folder], f"{address}/ready", **scratch) as process:
         yield process, f"{address}/infer"
+
+
+@contextmanager
+def bentoml(folder, model, program):
+    """One worker, with usage tracking off."""
+    joblib.dump(model, folder / "model.joblib")
+    # It puts the service's folder on the import path, where our own `onnx` would hide the library.
+    shutil.copy(ROOT / "benchmarks" / "peers" / "bentoml_service.py", folder)
+    port = free_port()
+    command = [program, "serve", "bentoml_service:Classifier", "--working-dir", folder]
+    command += ["--host", "127.0.0.1", "--port", str(port)]
+    environment = {
+        "MODEL_FILE": str(folder / "model.joblib"),
+        "BENTOML_HOME": str(folder / "bentoml"),
+        "BENTOML_DO_NOT_TRACK": "true",
+    }
+    with started(command, f"http://127.0.0.1:{port}/readyz", **environment) as process:
+        yield process, f"http://127.0.0.1:{port}/predict"
