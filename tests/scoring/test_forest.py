@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ballast.kernels.descend import descend
+from ballast.kernels.march import march
 from ballast.kernels.nodes import EVERY_BRANCH, LEAF, NODE
 from ballast.kernels.sweep import sweep
 from ballast.methods.learners.forests import ExtraTrees
+from ballast.methods.learners.quinlan import C45
 from ballast.scoring.combine import vote
 from ballast.scoring.forest import Forest, joined
 from tests.support import mixed, run, sample_of
@@ -59,21 +61,87 @@ def test_a_tree_shares_its_vote_as_it_shares_a_blank(multiway):
     np.testing.assert_allclose(vote(hesitant)(np.array([[0, 0], [np.nan, 11.0]])), [[1, 0], [0.2, 0.8]])
 
 
-@given(st.integers(0, 1000), st.sampled_from([2, 9, 40]), st.integers(1, 2100))
-def test_sweeping_and_walking_agree_to_the_last_bit(seed, levels, rows):
-    forest = ExtraTrees(trees=60, max_depth=6).fit(sample_of(*mixed((200, 100, 50), seed, levels)), run(seed))
-    values = mixed((700, 700, 700), seed + 1, levels)[0][:rows]
+def walked(forest, values):
+    out = np.zeros((len(values), forest.outputs))
+    descend(values, forest.roots, forest.slots, forest.nodes, forest.levels, forest.weights, forest.values, out)
+    return out
+
+
+def marched(forest, values):
+    out = np.zeros((len(values), forest.outputs))
+    march(values, forest.roots, forest.slots, *forest.packed, forest.values, out)
+    return out
+
+
+def swept(forest, values):
+    out = np.zeros((len(values), forest.outputs))
+    sweep(values, forest.sweep_plan, forest.slots, out)
+    return out
+
+
+def stumps(splits, levels=()):
+    """A tree for each (threshold, blank, start, count) on feature 0, whose own output is 1 down branch 1."""
+    nodes = [
+        node
+        for tree, (threshold, *rest) in enumerate(splits)
+        for node in ((threshold, 0, 3 * tree + 1, 2, *rest), leaf(0), leaf(1))
+    ]
+    levels, trees = np.array(levels, np.int32).reshape(-1, 2), np.arange(len(splits))
+    weights = np.ones((len(nodes), 1), np.float32)
+    return Forest(np.array(nodes, NODE), levels, weights, np.array([[0.0], [1.0]]), 3 * trees, trees, len(trees))
+
+
+@given(st.integers(0, 1000), st.sampled_from([2, 9, 70]), st.integers(1, 2100), st.sampled_from([6, None]))
+def test_the_three_kernels_agree_to_the_last_bit(seed, levels, rows, depth):
+    forest = ExtraTrees(trees=60, max_depth=depth).fit(sample_of(*mixed((200, 100, 50), seed, levels)), run(seed))
+    values = mixed((700, 700, 700), seed + 1, levels + 3)[0][:rows]
     on_numbers = forest.nodes[(forest.nodes["branches"] > 0) & (forest.nodes["count"] == 0)][: rows // 2]
     values[np.arange(len(on_numbers)), on_numbers["feature"]] = np.minimum(on_numbers["threshold"], 1e9)
-    swept, walked = np.zeros((rows, 3)), np.zeros((rows, 3))
-    sweep(values, forest.sweep_plan, forest.slots, swept)
-    descend(values, forest.roots, forest.slots, forest.nodes, forest.levels, forest.weights, forest.values, walked)
-    np.testing.assert_array_equal(swept, walked)
-    np.testing.assert_allclose(swept.sum(axis=1), 1)
+    expected = walked(forest, values)
+    np.testing.assert_allclose(expected.sum(axis=1), 1)
+    np.testing.assert_array_equal(marched(forest, values), expected)
+    np.testing.assert_array_equal(swept(forest, values) if depth else forest(values), expected)
+
+
+@pytest.mark.parametrize("score", [walked, marched, swept])
+@pytest.mark.parametrize("blank", [0, 1])
+def test_extreme_numbers_and_blanks_go_the_right_way(score, blank):
+    cuts = np.array([-np.inf, -1e308, -1.0, -5e-324, -0.0, 0.0, 5e-324, 1.0, 1e308, np.inf])
+    values = np.append(cuts, [np.nan, -np.nan])[:, None]
+    expected = np.where(np.isnan(values), blank, values > cuts)
+    np.testing.assert_array_equal(score(stumps([(cut, blank, 0, 0) for cut in cuts]), values), expected)
+
+
+@pytest.mark.parametrize("score", [walked, marched, swept])
+def test_a_level_that_is_not_listed_goes_the_way_of_a_blank(score):
+    forest = stumps([(np.nan, 0, 0, 3), (np.nan, 1, 0, 3)] * 4, [(0, 1), (63, 0), (64, 1)])
+    values = np.array([[0, 63, 64, 1, 65, 66, 5000, -1, np.nan]]).T
+    np.testing.assert_array_equal(score(forest, values)[:, :2], [[1, 1], [0, 0], [1, 1]] + [[0, 1]] * 6)
+
+
+def test_a_few_levels_of_a_huge_category_get_no_table_of_bits():
+    forest = stumps([(np.nan, 0, 0, 1)] * 8, [(10**6, 1)])
+    assert forest.sweep_plan is None
+    assert forest.packed is None
+    np.testing.assert_array_equal(forest(np.array([[3.0], [1e6]] * 50))[:, 0], [0, 1] * 50)
+
+
+def test_more_rows_than_one_pass_holds():
+    values = np.random.default_rng(0).random((700, 300))
+    forest = ExtraTrees(trees=3).fit(sample_of(values[:200], np.arange(200) % 2), run())
+    np.testing.assert_array_equal(marched(forest, values), walked(forest, values))
 
 
 def test_a_column_with_more_cuts_than_a_byte_holds():
     values = np.random.default_rng(0).random((2000, 1))
     forest = ExtraTrees(trees=50, max_depth=6).fit(sample_of(values, np.arange(2000) % 2), run())
     assert len(forest.sweep_plan.cuts) > 1000
-    np.testing.assert_array_equal(forest(values), np.vstack([forest(part) for part in np.split(values, 20)]))
+    np.testing.assert_array_equal(swept(forest, values), walked(forest, values))
+
+
+def test_a_batch_shares_its_blanks_as_one_row_does():
+    values, labels, _ = mixed((300, 100))
+    trees = [C45().fit(sample_of(values[first::2, :3], labels[first::2]), run()) for first in (0, 1)]
+    forest = joined(trees, [0.5, 0.5], [0, 0])
+    for rows in (values[:, :3].copy(), np.nan_to_num(values[:, :3])):
+        np.testing.assert_array_equal(forest(rows), walked(forest, rows))

@@ -8,9 +8,9 @@ import math
 import numpy as np
 
 from ballast.arrays import Array, Floats
-from ballast.kernels.growth import GAIN_RATIO, Bins, Growth, Scratch, Split, between
+from ballast.kernels.growth import GAIN_RATIO, Bins, Growth, Node, Scratch, Split, between, no_split
 from ballast.kernels.histogram import clear, fill, weight_of
-from ballast.kernels.jit import inlined, lean
+from ballast.kernels.jit import inlined
 from ballast.kernels.nodes import EVERY_BRANCH, LEAF
 
 TIE, BELOW_AVERAGE = 1e-6, 1e-3
@@ -30,32 +30,32 @@ def x_log_x(x: float) -> float:
 
 
 @inlined
-def by_level(histogram: Floats, used: Array, count: int, min_leaf: float) -> tuple[float, float]:
+def by_level(histogram: Floats, used: Array, count: int, labels: Array, min_leaf: float) -> tuple[float, float]:
     """The bits left after a branch a level, and the sum of x log x over the branches' weights. NaN if not allowed."""
     left, spread, large = 0.0, 0.0, 0
     for code in used[:count]:
-        weight = weight_of(histogram, code)
+        weight = weight_of(histogram, code, labels)
         large += weight >= min_leaf - TIE
         spread += x_log_x(weight)
-        for label in range(histogram.shape[1]):
+        for label in labels:
             left -= x_log_x(histogram[code, label])
     return left + spread if large > 1 else np.nan, spread
 
 
 @inlined
 def by_threshold(
-    histogram: Floats, count: int, least: float, tie: float, scratch: Scratch
+    histogram: Floats, count: int, labels: Array, least: float, tie: float, scratch: Scratch
 ) -> tuple[float, float, int, int]:
     """The same for the best threshold; then how many bins go left of it, and how many thresholds were allowed."""
     known, left = scratch.known, scratch.left
     total = left_weight = 0.0
-    for label in range(len(known)):
+    for label in labels:
         total += known[label]
         left[label] = 0.0
     best, best_spread, best_cut, allowed = np.inf, 0.0, 0, 0
     for i in range(count - 1):
         code = scratch.used[i]
-        for label in range(len(known)):
+        for label in labels:
             left[label] += histogram[code, label]
             left_weight += histogram[code, label]
         if min(left_weight, total - left_weight) < least - TIE:
@@ -63,50 +63,51 @@ def by_threshold(
         allowed += 1
         # Within a run of one class, a cut is never better than both ends of the run (Fayyad and Irani 1992).
         following, classes = scratch.used[i + 1], 0
-        for label in range(len(known)):
+        for label in labels:
             classes += histogram[code, label] + histogram[following, label] > 0
-        if classes == 1 and allowed > 1 and total - left_weight - weight_of(histogram, following) >= least:
+        if classes == 1 and allowed > 1 and total - left_weight - weight_of(histogram, following, labels) >= least:
             continue
         bits = spread = x_log_x(left_weight) + x_log_x(total - left_weight)
-        for label in range(len(known)):
+        for label in labels:
             bits -= x_log_x(left[label]) + x_log_x(known[label] - left[label])
         if bits < best - tie:
             best, best_spread, best_cut = bits, spread, i + 1
     return best if allowed else np.nan, best_spread, best_cut, allowed
 
 
-@lean
-def choose_split(columns: Array, items: Array, totals: Floats, bins: Bins, growth: Growth, scratch: Scratch) -> Split:
+@inlined
+def choose_split(columns: Array, node: Node, bins: Bins, growth: Growth, scratch: Scratch) -> Split:
     """Sets `best_used` and `branch_of`."""
+    items, totals, labels = node
     histogram, used, known, merits = scratch.histogram, scratch.used, scratch.known, scratch.merits
     c45, total = growth.criterion == GAIN_RATIO, 0.0
     for weight in totals:
         total += weight
     if total < 2 * growth.min_leaf - TIE:
-        return Split(LEAF + 0, 0, np.nan, 0, 0, 0)
+        return no_split()
     usual_gains = all_gains = 0.0
     usual = valid = 0
     any_usual = False
     for feature in range(len(columns)):
         blank = bins.starts[feature + 1] - bins.starts[feature]
-        filled = fill(columns[feature], blank, items, histogram, scratch.seen, used)
+        filled = fill(columns[feature], blank, items, labels, histogram, scratch.seen, used)
         count = filled - (filled > 0 and used[filled - 1] == blank)
         known_weight = before = 0.0
-        for label in range(len(totals)):
+        for label in labels:
             known[label] = totals[label] - histogram[blank, label]
             known_weight += known[label]
             before -= x_log_x(known[label])
         before += x_log_x(known_weight)
         if bins.categorical[feature]:
-            after, spread = by_level(histogram, used, count, growth.min_leaf)
+            after, spread = by_level(histogram, used, count, labels, growth.min_leaf)
             gain, cut = (before - after) / total, 0
         else:
             least = max(growth.min_leaf, min(0.1 * known_weight / len(totals), 25.0) if c45 else 0.0)
-            after, spread, cut, allowed = by_threshold(histogram, count, least, TIE * total, scratch)
+            after, spread, cut, allowed = by_threshold(histogram, count, labels, least, TIE * total, scratch)
             # Choosing among the thresholds costs bits too.
             gain = (before - after - (math.log2(max(allowed, 1)) if c45 else 0.0)) / total
             gain = gain if gain > TIE else np.nan
-        clear(histogram, used, filled)
+        clear(histogram, used, filled, labels)
         split_bits = (x_log_x(total) - spread - x_log_x(total - known_weight)) / total
         merits[feature, 0], merits[feature, 2] = gain, cut
         merits[feature, 1] = gain / split_bits if c45 and split_bits > 0 else gain
@@ -122,12 +123,12 @@ def choose_split(columns: Array, items: Array, totals: Floats, bins: Bins, growt
         if merits[feature, 0] >= average - BELOW_AVERAGE and merits[feature, 1] > best + TIE:
             best, chosen = merits[feature, 1], feature
     if chosen == LEAF:
-        return Split(LEAF + 0, 0, np.nan, 0, 0, 0)
+        return no_split()
 
     start = bins.starts[chosen]
     blank = bins.starts[chosen + 1] - start
-    count = fill(columns[chosen], blank, items, histogram, scratch.seen, used)
-    clear(histogram, used, count)
+    count = fill(columns[chosen], blank, items, labels, histogram, scratch.seen, used)
+    clear(histogram, used, count, labels)
     count -= used[count - 1] == blank
     if bins.categorical[chosen]:
         branches = blank if blank <= MOST_EMPTY_BRANCHES else count

@@ -6,8 +6,9 @@ import numpy as np
 
 from ballast.arrays import Array, Floats, Ints
 from ballast.kernels import entropy, gini, random_cuts
-from ballast.kernels.growth import GINI, RANDOM_CUTS, UNMET, Bins, Growth, Scratch, Split, scratch_for
+from ballast.kernels.growth import GINI, RANDOM_CUTS, UNMET, Bins, Growth, Node, Scratch, Split, no_split, scratch_for
 from ballast.kernels.jit import inlined, kernel, lean
+from ballast.kernels.lanes import LANES, to_cache_line
 from ballast.kernels.nodes import EVERY_BRANCH, LEAF, NODE
 from ballast.kernels.partition import (
     ITEM,
@@ -19,6 +20,7 @@ from ballast.kernels.partition import (
     sorting_for,
     with_room,
 )
+from ballast.kernels.tree_codes import TILE, copy_to_columns, copy_to_runs
 
 NODES, LEVELS, WAITING = range(3)
 FIRST_CELLS = 2**21
@@ -49,22 +51,30 @@ def grow(
     growth: Growth,
     seed: int,
 ) -> tuple[Array, Floats, Array, Ints]:
-    """A tree for each row of `places`, which index `rows`: nodes, their class weights, the level table, and roots."""
+    """A tree for each row of `places`, which index `rows`: nodes, their class weights, the level table, and roots.
+
+    `codes` has at least LANES spare cells after its last row.
+    """
     scratch, cuts = scratch_for(bins, classes, seed), random_cuts.cuts_for(bins, classes)
     most, by_rows, widest = min(places.shape[1], len(codes)), growth.criterion == RANDOM_CUTS, 2
     for feature in range(codes.shape[1]):
         widest = max(widest, bins.categorical[feature] * (bins.starts[feature + 1] - bins.starts[feature] + 1))
     by_row, stack = np.zeros(len(codes), ITEM), np.empty(2 * most + 1, ITEM)
-    sorting, cells = sorting_for(most, max(widest, classes)), np.empty(codes.shape[1] * most * (not by_rows), np.uint16)
+    abreast = LANES if by_rows else 1
+    sorting, strips = sorting_for(most, max(widest, classes)), -(-codes.shape[1] // abreast)
+    memory = np.empty(LANES + 2 * TILE + strips * abreast * most, np.uint16)
+    tiles, cells = memory[to_cache_line(memory) :], memory[to_cache_line(memory) + 2 * TILE :]
     room = 1 + widest + min(2 * most * len(places), FIRST_CELLS // classes)
     nodes, class_weights, waiting = np.empty(room, NODE), np.empty((room, classes)), np.empty((room, 4), np.int32)
     levels, roots = np.empty((widest, 2), np.int32), np.zeros(len(places), np.int64)
     counts = np.zeros(3, np.int64)
     for tree in range(len(places)):
         count = distinct(rows, labels, weights, places[tree], by_row, stack)
-        size = 0 if by_rows else count
-        columns = cells[: codes.shape[1] * size].reshape(codes.shape[1], size)
-        copy_to_columns(codes, stack[:size], columns)
+        own_codes = cells[: strips * abreast * count].reshape(strips, abreast * count)
+        if by_rows:
+            copy_to_runs(codes, stack[:count], own_codes)
+        else:
+            copy_to_columns(codes, stack[:count], own_codes, tiles)
         sort_by_class(stack, count, classes, sorting)
         roots[tree] = counts[NODES]
         add_node(waiting, counts, 0, 0, count)
@@ -76,7 +86,7 @@ def grow(
             if counts[LEVELS] + widest > len(levels):
                 levels = with_room(levels, counts[LEVELS] + widest)
             growing = Growing(nodes, class_weights, levels, waiting, counts, widest)
-            if not split_nodes(codes, columns, stack, growing, bins, growth, scratch, cuts, sorting):
+            if not split_nodes(own_codes, stack, growing, bins, growth, scratch, cuts, sorting):
                 stack = with_room(stack, len(stack))
     nodes, class_weights = nodes[: counts[NODES]].copy(), class_weights[: counts[NODES]]
     send_unmet_blanks_with_most(nodes, class_weights)
@@ -86,7 +96,6 @@ def grow(
 @lean
 def split_nodes(
     codes: Array,
-    columns: Array,
     stack: Array,
     growing: Growing,
     bins: Bins,
@@ -100,17 +109,19 @@ def split_nodes(
     while counts[WAITING] and counts[NODES] + widest < len(nodes) and counts[LEVELS] + widest <= len(levels):
         top = waiting[counts[WAITING] - 1]
         index, depth, start, end = top[0], top[1], top[2] + 0, top[3] + 0
-        items, totals = stack[start:end], class_weights[index]
-        if not count_classes(items, totals) or depth >= growth.max_depth:
-            split = Split(LEAF + 0, 0, np.nan, 0, 0, 0)
+        node = node_of(stack[start:end], class_weights[index], scratch.labels)
+        if len(node.labels) < 2 or depth >= growth.max_depth:
+            split = no_split()
         elif growth.criterion == RANDOM_CUTS:
-            split = random_cuts.choose_split(codes, items, totals, bins, growth, scratch, cuts)
+            split = random_cuts.choose_split(codes, node, bins, growth, scratch, cuts)
         elif growth.criterion == GINI:
-            split = gini.choose_split(columns, items, totals, bins, growth, scratch)
+            split = gini.choose_split(codes, node, bins, growth, scratch)
         else:
-            split = entropy.choose_split(columns, items, totals, bins, growth, scratch)
+            split = entropy.choose_split(codes, node, bins, growth, scratch)
         if split.feature != LEAF:
-            route(codes, columns, items, split, bins, scratch, sorting.ways)
+            by_rows = growth.criterion == RANDOM_CUTS
+            column = codes[split.feature // LANES, split.feature % LANES :] if by_rows else codes[split.feature]
+            route(column, node.items, split, bins, scratch, sorting.ways)
             if not partition(stack, start, end, split.branches, sorting):
                 return False
         counts[LEVELS] = record(split, nodes[index], counts[NODES], levels, counts[LEVELS], bins, scratch)
@@ -118,6 +129,16 @@ def split_nodes(
         for branch in range(split.branches):
             add_node(waiting, counts, depth + 1, sorting.starts[branch], sorting.starts[branch + 1])
     return True
+
+
+@inlined
+def node_of(items: Array, totals: Floats, labels: Array) -> Node:
+    count_classes(items, totals)
+    count = 0
+    for label in range(len(totals)):
+        labels[np.uint64(count)] = label
+        count += totals[label] > 0
+    return Node(items, totals, labels[:count])
 
 
 @inlined
@@ -129,29 +150,15 @@ def add_node(waiting: Array, counts: Ints, depth: int, start: int, end: int) -> 
 
 
 @inlined
-def copy_to_columns(codes: Array, items: Array, columns: Array) -> None:
-    """A tree's own rows, a feature at a time, stay in cache when the table would not. Items then point at them."""
-    for first in range(0, len(items), 64):
-        block = items[first : first + 64]
-        for feature in range(codes.shape[1]):
-            column = columns[feature, first:]
-            for i in range(len(block)):
-                column[i] = codes[block[i]["row"], feature]
-    for i in range(len(items)):
-        items[i]["row"] = i
-
-
-@inlined
-def route(codes: Array, columns: Array, items: Array, split: Split, bins: Bins, scratch: Scratch, ways: Array) -> None:
-    column = columns[split.feature] if columns.size else codes[:, split.feature]
+def route(column: Array, items: Array, split: Split, bins: Bins, scratch: Scratch, ways: Array) -> None:
     if split.listed:
         for i in range(len(items)):
             ways[i] = scratch.branch_of[column[items[i]["row"]]]
         return
-    for i in range(len(items)):
-        ways[i] = column[items[i]["row"]]
     blank = bins.starts[split.feature + 1] - bins.starts[split.feature]
     of_blanks = split.branches if split.blank == EVERY_BRANCH else split.blank
+    for i in range(len(items)):
+        ways[i] = column[items[i]["row"]]
     for i in range(len(items)):
         ways[i] = of_blanks if ways[i] == blank else ways[i] >= split.cut
 

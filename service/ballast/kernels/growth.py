@@ -6,6 +6,7 @@ import numpy as np
 
 from ballast.arrays import Array, Bools, Floats, Ints
 from ballast.kernels.jit import inlined, kernel
+from ballast.kernels.nodes import LEAF
 
 GINI, RANDOM_CUTS, GAIN, GAIN_RATIO = range(4)
 UNMET = -2
@@ -31,7 +32,18 @@ class Growth(NamedTuple):
     """For gain ratio: lower each threshold to a value that occurs, as C4.5 does."""
 
 
+class Node(NamedTuple):
+    """The rows that are to be split."""
+
+    items: Array
+    totals: Floats
+    """Their weight by class."""
+    labels: Array
+    """The classes that they have, ascending."""
+
+
 class Scratch(NamedTuple):
+    labels: Array
     histogram: Floats
     seen: Array
     used: Array
@@ -67,6 +79,7 @@ def scratch_for(bins: Bins, classes: int, seed: int) -> Scratch:
         width, features[feature] = max(width, bins.starts[feature + 1] - bins.starts[feature] + 2), feature
     state[0] = seed
     return Scratch(
+        labels=np.empty(classes, np.uint32),
         histogram=np.zeros((width, classes)),
         seen=np.zeros(width // 64 + 1, np.uint64),
         used=np.empty(width, np.uint32),
@@ -79,6 +92,11 @@ def scratch_for(bins: Bins, classes: int, seed: int) -> Scratch:
         state=state,
         branch_of=np.empty(width, np.uint32),
     )
+
+
+@inlined
+def no_split() -> Split:
+    return Split(LEAF + 0, 0, np.nan, 0, 0, 0)  # numba would give a bare constant a type of its own
 
 
 @inlined

@@ -31,9 +31,9 @@ def put(items: Array, place: int, item: Array, weight: float) -> None:
 
 @inlined
 def move(items: Array, start: int, end: int, to: int) -> None:
+    whole = items.view(np.complex128)  # an item in one load, where a record is copied a field at a time
     for i in range(end - start):
-        item = items[np.uint64(start + i)]
-        put(items, to + i, item, item["weight"])
+        whole[np.uint64(to + i)] = whole[np.uint64(start + i)]
 
 
 @kernel
@@ -67,19 +67,17 @@ def distinct(rows: Ints, labels: Ints, weights: Floats, places: Ints, by_row: Ar
 
 
 @inlined
-def count_classes(items: Array, out: Floats) -> bool:
-    """Returns whether there is more than one. Quickest on rows in order of class, which a partition keeps."""
+def count_classes(items: Array, out: Floats) -> None:
+    """Quickest on rows in order of class, which a partition keeps."""
     for label in range(len(out)):
         out[label] = 0.0
-    i = runs = 0
+    i = 0
     while i < len(items):
         label, total = items[np.uint64(i)]["label"], 0.0
         while i < len(items) and items[np.uint64(i)]["label"] == label:
             total += items[np.uint64(i)]["weight"]
             i += 1
         out[label] += total
-        runs += 1
-    return runs > 1
 
 
 @lean
@@ -93,10 +91,10 @@ def partition(stack: Array, start: int, end: int, branches: int, sorting: Sortin
         # The usual case, whose counters fit in registers: through memory, each row would wait for the one before.
         if end + count > len(stack):
             return False
-        left, right = start, end
+        left, right, whole = start, end, stack.view(np.complex128)
         for i in range(count):
-            item, way = stack[np.uint64(start + i)], int(np.int64(ways[i]))
-            put(stack, left + way * (right - left), item, item["weight"])
+            way = int(np.int64(ways[i]))
+            whole[np.uint64(left + way * (right - left))] = whole[np.uint64(start + i)]
             left, right = left + 1 - way, right + way
         move(stack, end, right, left)
         starts[0], starts[1], starts[2] = start, left, end

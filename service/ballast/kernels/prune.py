@@ -1,4 +1,4 @@
-"""C4.5's pruning. A child always comes after its parent, so a backward pass over the nodes goes bottom up."""
+"""C4.5's pruning. A child always comes after its parent, so a pass from the last node goes bottom up."""
 
 import math
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ballast.arrays import Array, Floats, Ints
-from ballast.kernels import code_lanes as lanes
+from ballast.kernels import lanes
 from ballast.kernels.draws import draw_into, uniform
 from ballast.kernels.gini import list_levels, purest_cut
-from ballast.kernels.growth import UNMET, Bins, Growth, Scratch, Split, between
+from ballast.kernels.growth import UNMET, Bins, Growth, Node, Scratch, Split, between, no_split
 from ballast.kernels.histogram import clear, fill, list_bits
-from ballast.kernels.jit import inlined, kernel, lean
+from ballast.kernels.jit import inlined, kernel
 from ballast.kernels.lanes import LANES
 from ballast.kernels.nodes import LEAF
 
@@ -23,6 +23,8 @@ FEW_LEVELS = 16
 MOST_COUNTED = 2**16 - 1
 UNSEEN, SURVEYED, TO_WEIGH, TO_WEIGH_BLANKS = range(4)
 BLANK, LEAST, GREATEST, GREATEST_KNOWN, LEVELS, CUT, LEFT_LEVELS = range(7)
+SEARCH = np.dtype([("threshold", "<f8"), ("feature", "<u8"), ("below", "<u8"), ("last", "<u8")], align=True)
+"""For the bin in which a threshold falls: it is from `below` to `last`."""
 
 
 class Cuts(NamedTuple):
@@ -34,7 +36,10 @@ class Cuts(NamedTuple):
     sums: Floats
     """The weight that goes left, then that of the blanks; by class, then feature."""
     drawn: Ints
+    searches: Array
     left_then_blank: Array
+    any_levels: bool
+    """Whether any category has so few levels that they go in a lane."""
 
 
 @kernel
@@ -42,59 +47,64 @@ def cuts_for(bins: Bins, classes: int) -> Cuts:
     features = len(bins.categorical)
     runs = -(-features // LANES)
     facts, order = np.zeros((7, runs * LANES), np.uint16), np.zeros(2, np.uint32)
-    order[1] = 1
+    order[1], any_levels = 1, False
     for feature in range(features):
         facts[BLANK, feature] = bins.starts[feature + 1] - bins.starts[feature]
+        any_levels |= bins.categorical[feature] and facts[BLANK, feature] < FEW_LEVELS
     sums = np.zeros((2, classes, runs * LANES))
-    return Cuts(np.zeros(runs, np.int64), facts, np.zeros(features), sums, np.zeros(features, np.int64), order)
+    drawn, searches = np.zeros(features, np.int64), np.zeros(features, SEARCH)
+    return Cuts(np.zeros(runs, np.int64), facts, np.zeros(features), sums, drawn, searches, order, any_levels)
 
 
-@lean
-def choose_split(
-    codes: Array, items: Array, totals: Floats, bins: Bins, growth: Growth, scratch: Scratch, cuts: Cuts
-) -> Split:
-    """`codes` has a row at a time, and at least LANES spare cells after the last. Sets `best_used` and `branch_of`."""
+@inlined
+def choose_split(runs: Array, node: Node, bins: Bins, growth: Growth, scratch: Scratch, cuts: Cuts) -> Split:
+    """Sets `best_used` and `branch_of`."""
+    items, histogram = node.items, scratch.histogram
     stages, facts, features, used, state = cuts.stages, cuts.facts, scratch.features, scratch.used, scratch.state
     for run in range(len(stages)):
         stages[run] = UNSEEN
     best, chosen, blanks_left, listed, place = -1.0, LEAF, False, 0, 0
     while chosen == LEAF and place < len(features):
-        tried = drawn = 0
+        tried = drawn = searches = 0
         while tried < growth.features_a_split and place < len(features):
             draw_into(features, place, len(features), state)
             feature, place = features[place], place + 1
             run, blank = feature // LANES, facts[BLANK, feature]
             if stages[run] == UNSEEN:
-                survey(codes, items, run * LANES, facts)
+                survey(runs[run], items, run * LANES, facts, cuts.any_levels)
                 stages[run] = SURVEYED
             if facts[LEAST, feature] == facts[GREATEST, feature]:
                 continue
             tried += 1
             if bins.categorical[feature] and blank >= FEW_LEVELS:
-                count = fill(codes[:, feature], blank, items, scratch.histogram, scratch.seen, used)
+                count = fill(runs[run, feature % LANES :], blank, items, node.labels, histogram, scratch.seen, used)
                 size = random_subset(used, count, state)
-                best, cut = purest_cut(scratch.histogram, used, size, size, totals, growth.min_leaf, scratch.left, best)
+                best, cut = purest_cut(histogram, used, size, size, node, growth.min_leaf, scratch.left, best)
                 if cut:
                     chosen, listed = feature, list_levels(count, cut, blank, scratch)
-                clear(scratch.histogram, used, count)
+                clear(histogram, used, count, node.labels)
                 continue
             if bins.categorical[feature]:
                 draw_levels(facts, feature, used, state)
+            elif draws_blanks_apart(facts, feature, bins, len(items), state):
+                facts[CUT, feature], cuts.thresholds[feature] = blank, np.inf
             else:
-                cuts.thresholds[feature] = draw_threshold(facts, feature, bins, len(items), state)
+                cuts.thresholds[feature] = draw_threshold(facts, feature, bins, state, cuts.searches[searches])
+                searches += 1
             stages[run] = max(stages[run], TO_WEIGH + has_blank_numbers(facts, feature, bins))
             cuts.drawn[drawn], drawn = feature, drawn + 1
+        set_cuts(cuts.searches[:searches], bins, facts)
         for run in range(len(stages)):
             if stages[run] >= TO_WEIGH:
-                weigh(codes, items, run * LANES, facts, stages[run] == TO_WEIGH_BLANKS, cuts.sums)
+                weigh(runs[run], node, run * LANES, stages[run] == TO_WEIGH_BLANKS, cuts)
                 stages[run] = SURVEYED
         for feature in cuts.drawn[:drawn]:
             sums, last = cuts.sums[:, :, feature], 1 + has_blank_numbers(facts, feature, bins)
-            best, cut = purest_cut(sums, cuts.left_then_blank, 1, last, totals, growth.min_leaf, scratch.left, best)
+            best, cut = purest_cut(sums, cuts.left_then_blank, 1, last, node, growth.min_leaf, scratch.left, best)
             if cut:
                 chosen, blanks_left, listed = feature, cut == 2, 0
     if chosen == LEAF:
-        return Split(chosen, 0, np.nan, 0, 0, 0)
+        return no_split()
     if not bins.categorical[chosen]:
         way = 1 - blanks_left if has_blank_numbers(facts, chosen, bins) else UNMET
         cut = int(np.int64(facts[CUT, chosen]))
@@ -107,31 +117,34 @@ def choose_split(
 
 
 @inlined
-def survey(codes: Array, items: Array, first: int, facts: Array) -> None:
+def survey(codes: Array, items: Array, first: int, facts: Array, any_levels: bool) -> None:
     """Which bins the rows fall in, for the run of features from `first` on."""
-    width, step = codes.shape[1], facts.shape[1]
-    blank = lanes.read(facts, BLANK * step + first)
-    least = greatest = lanes.read(codes, items[0]["row"] * width + first)
+    step = facts.shape[1]
+    blank = lanes.load(facts, BLANK * step + first)
+    least = greatest = lanes.load(codes, items[0]["row"])
     # Less the blank's number, the blank is 0 and the other bins wrap round to the top, still in order.
     known, levels = lanes.minus(least, blank), lanes.bit_of(least)
     for i in range(len(items)):
-        own = lanes.read(codes, items[i]["row"] * width + first)
+        own = lanes.load(codes, items[i]["row"])
         least, greatest = lanes.lesser(least, own), lanes.greater(greatest, own)
-        known, levels = lanes.greater(known, lanes.minus(own, blank)), lanes.either(levels, lanes.bit_of(own))
-    lanes.write(facts, LEAST * step + first, least)
-    lanes.write(facts, GREATEST * step + first, greatest)
-    lanes.write(facts, GREATEST_KNOWN * step + first, lanes.plus(known, blank))
-    lanes.write(facts, LEVELS * step + first, levels)
+        known = lanes.greater(known, lanes.minus(own, blank))
+        if any_levels:
+            levels = lanes.either(levels, lanes.bit_of(own))
+    lanes.store(facts, LEAST * step + first, least)
+    lanes.store(facts, GREATEST * step + first, greatest)
+    lanes.store(facts, GREATEST_KNOWN * step + first, lanes.plus(known, blank))
+    lanes.store(facts, LEVELS * step + first, levels)
 
 
 @inlined
-def weigh(codes: Array, items: Array, first: int, facts: Array, blanks_too: bool, sums: Floats) -> None:
+def weigh(codes: Array, node: Node, first: int, blanks_too: bool, cuts: Cuts) -> None:
     """Set `sums` for the run of features from `first` on. Successive rows of one class and weight are counted."""
-    width, step, classes = codes.shape[1], facts.shape[1], sums.shape[1]
-    blank, cut = lanes.read(facts, BLANK * step + first), lanes.read(facts, CUT * step + first)
-    left_levels = lanes.read(facts, LEFT_LEVELS * step + first)
+    items, facts, sums = node.items, cuts.facts, cuts.sums
+    step, classes = facts.shape[1], sums.shape[1]
+    blank, cut = lanes.load(facts, BLANK * step + first), lanes.load(facts, CUT * step + first)
+    left_levels = lanes.load(facts, LEFT_LEVELS * step + first)
     for side in range(1 + blanks_too):
-        for label in range(classes):
+        for label in node.labels:
             for lane in range(LANES):
                 sums[side, label, np.uint64(first + lane)] = 0.0
     i, none = 0, lanes.minus(blank, blank)
@@ -139,13 +152,14 @@ def weigh(codes: Array, items: Array, first: int, facts: Array, blanks_too: bool
         label, weight = items[np.uint64(i)]["label"], items[np.uint64(i)]["weight"]
         left, blanks, end = none, none, min(len(items), i + MOST_COUNTED)
         while i < end and items[np.uint64(i)]["label"] == label and items[np.uint64(i)]["weight"] == weight:
-            own = lanes.read(codes, items[np.uint64(i)]["row"] * width + first)
-            listed = lanes.under(none, lanes.both(lanes.bit_of(own), left_levels))
-            left = lanes.minus(left, lanes.either(lanes.under(own, cut), listed))
-            blanks, i = lanes.minus(blanks, lanes.same(own, blank)), i + 1
+            own = lanes.load(codes, items[np.uint64(i)]["row"])
+            left, i = lanes.minus(left, lanes.under(own, cut)), i + 1
+            if cuts.any_levels or blanks_too:
+                left = lanes.minus(left, lanes.under(none, lanes.both(lanes.bit_of(own), left_levels)))
+                blanks = lanes.minus(blanks, lanes.same(own, blank))
         for side in range(1 + blanks_too):
             place = (side * classes + label) * step + first
-            lanes.write(sums, place, lanes.add_times(lanes.read(sums, place), blanks if side else left, weight))
+            lanes.store(sums, place, lanes.add_times(lanes.load(sums, place), blanks if side else left, weight))
 
 
 @inlined
@@ -154,20 +168,44 @@ def has_blank_numbers(facts: Array, feature: int, bins: Bins) -> bool:
 
 
 @inlined
-def draw_threshold(facts: Array, feature: int, bins: Bins, rows: int, state: Array) -> float:
-    """A threshold drawn evenly over the node's range. Sets CUT to the nearest edge of a bin."""
-    start = bins.starts[feature]
+def draws_blanks_apart(facts: Array, feature: int, bins: Bins, rows: int, state: Array) -> bool:
+    """Numbers against blanks is as likely as a cut between two given neighbours would be, were they evenly spread."""
+    bins_spanned = facts[GREATEST_KNOWN, feature] + 1 - facts[LEAST, feature]
+    return bool(has_blank_numbers(facts, feature, bins) and uniform(state) * min(rows - 1, bins_spanned) < 1)
+
+
+@inlined
+def draw_threshold(facts: Array, feature: int, bins: Bins, state: Array, search: Array) -> float:
+    """A threshold drawn evenly over the node's range. Fills in the search for its bin."""
+    start, share = bins.starts[feature], uniform(state)
     least, greatest = start + facts[LEAST, feature], start + facts[GREATEST_KNOWN, feature]
-    # Numbers against blanks is as likely as a cut between two given neighbours would be, were they evenly spread.
-    if has_blank_numbers(facts, feature, bins) and uniform(state) * min(rows - 1, greatest - least + 1) < 1:
-        facts[CUT, feature] = facts[BLANK, feature]
-        return np.inf
-    share = uniform(state)
     threshold = bins.lows[least] * (1 - share) + bins.highs[greatest] * share
-    below = last_at_most(bins.lows, least, greatest - 1, int(np.int64(facts[BLANK, feature])), threshold)
-    before_middle = threshold < bins.lows[np.uint64(below)] / 2 + bins.highs[np.uint64(below)] / 2
-    facts[CUT, feature] = max(least, below - before_middle) + 1 - start
+    search["threshold"], search["feature"], search["below"], search["last"] = threshold, feature, least, greatest - 1
     return float(threshold)
+
+
+@inlined
+def set_cuts(searches: Array, bins: Bins, facts: Array) -> None:
+    """Set each feature's CUT to the edge of a bin that is nearest to its threshold.
+
+    The searches go in step, so that none waits for memory. They go by quarters, and over all the bins: halves would
+    compile to a branch, and the node's own range to a mispredicted exit.
+    """
+    step = np.uint64(0)
+    for search in searches:
+        step = max(step, np.uint64(facts[BLANK, search["feature"]]))
+    while step > 1:
+        step = (step + np.uint64(3)) >> np.uint64(2)
+        for search in searches:
+            below, last, passed = search["below"], search["last"], 0
+            for quarter in range(1, 4):
+                passed += bins.lows[min(below + np.uint64(quarter) * step, last)] <= search["threshold"]
+            search["below"] = min(below + np.uint64(passed) * step, last)
+    for search in searches:
+        feature, below = search["feature"], search["below"]
+        before_middle = search["threshold"] < bins.lows[below] / 2 + bins.highs[below] / 2
+        nearest = np.int64(below) - bins.starts[feature] - before_middle
+        facts[CUT, feature] = max(np.int64(facts[LEAST, feature]), nearest) + 1
 
 
 @inlined
@@ -177,18 +215,6 @@ def off_the_bins(threshold: float, bins: Bins, feature: int, cut: int) -> float:
     if above < bins.starts[feature + 1] and bins.highs[above - 1] <= threshold < bins.lows[above]:
         return threshold
     return between(bins, feature, cut - 1, cut)
-
-
-@inlined
-def last_at_most(ascending: Floats, first: int, last: int, span: int, value: float) -> int:
-    """Search `span` places by quarters. Halves would compile to a branch, and the exact span to a mispredicted exit."""
-    step = span
-    while step > 1:
-        step, passed = (step + 3) >> 2, 0
-        for quarter in range(1, 4):
-            passed += ascending[np.uint64(min(first + quarter * step, last))] <= value
-        first = min(first + passed * step, last)
-    return first
 
 
 @inlined

@@ -105,9 +105,7 @@ class Constant(Part):
 
 
 def one_hot_winner(scores: Floats) -> Floats:
-    votes = np.zeros_like(scores)
-    votes[np.arange(len(scores)), scores.argmax(axis=1)] = 1.0
-    return votes
+    return np.eye(scores.shape[1]).take(scores.argmax(axis=1), axis=0)
 
 
 def joinable(parts: Sequence[Part]) -> TypeGuard[Sequence[Forest]]:

@@ -8,12 +8,15 @@ import numpy as np
 
 from ballast.arrays import Array, Floats, Ints
 from ballast.kernels.descend import descend
-from ballast.kernels.nodes import LEAF, NODE
+from ballast.kernels.march import Packed, march, packed
+from ballast.kernels.nodes import EVERY_BRANCH, LEAF, NODE
 from ballast.kernels.sweep import Plan, sweep
 from ballast.scoring.part import Part
 from ballast.scoring.sweep_plan import plan_sweep
 
-ROWS_WORTH_A_SWEEP = 48
+ROWS_WORTH_A_SWEEP = 16
+FEATURES_A_TREE = 10
+"""With more, turning a row into keys costs more than a march saves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +36,35 @@ class Forest(Part):
 
     def __call__(self, rows: Floats) -> Floats:
         out = np.zeros((len(rows), self.outputs))
-        if len(rows) >= ROWS_WORTH_A_SWEEP and self.sweep_plan is not None:
+        is_batch = len(rows) >= ROWS_WORTH_A_SWEEP and len(self.roots) > 1 and self._takes_one_of_two_ways(rows)
+        if is_batch and self.sweep_plan is not None:
             sweep(rows, self.sweep_plan, self.slots, out)
+        elif is_batch and rows.shape[1] <= FEATURES_A_TREE * len(self.roots) and self.packed is not None:
+            march(rows, self.roots, self.slots, *self.packed, self.values, out)
         else:
             descend(rows, self.roots, self.slots, self.nodes, self.levels, self.weights, self.values, out)
         return out
 
+    def _takes_one_of_two_ways(self, rows: Floats) -> bool:
+        for_blanks, for_values = self._is_two_way
+        return for_blanks or (for_values and not np.isnan(rows).any())
+
+    @cached_property
+    def _is_two_way(self) -> tuple[bool, bool]:
+        """Whether every split sends a row down just one of two branches: even with blanks, and with none."""
+        nodes = self.nodes
+        if nodes["branches"].max() > 2:
+            return False, False
+        sharing = nodes["blank"] == EVERY_BRANCH
+        return not sharing.any(), not nodes["count"][sharing].any()
+
     @cached_property
     def sweep_plan(self) -> Plan | None:
         return plan_sweep(self.nodes, self.levels, self.values, self.roots)
+
+    @cached_property
+    def packed(self) -> Packed | None:
+        return packed(self.nodes, self.levels)
 
 
 def joined(forests: Sequence[Forest], scales: Sequence[float], first_slots: Sequence[int]) -> Forest:
