@@ -17,6 +17,7 @@ from benchmarks.harness import show, timed, warm_server
 from tests.server import ok
 
 MB = 10**6
+RUNS = 3
 ROWS_A_BLOCK = 20_000
 
 
@@ -88,7 +89,7 @@ def upload(server, path):
         return ok(server.post("/datasets", files={"file": file}))
 
 
-def measure(shape, megabytes, runs):
+def measure(shape, megabytes):
     """On a server of its own, so that memory kept from one upload does not hide the next one's."""
     with tempfile.TemporaryDirectory() as name, warm_server() as server:
         path = Path(name) / "table.csv"
@@ -96,9 +97,9 @@ def measure(shape, megabytes, runs):
         upload(server, path)
         rows = write_table(path, shape, megabytes * MB)
         with memory_samples(server) as samples:
-            seconds, dataset = timed(lambda: upload(server, path), runs)
+            seconds, dataset = timed(lambda: upload(server, path), RUNS)
         assert dataset["rows"] == rows
-        peer, _ = timed(lambda: pl.read_csv(path).write_parquet(path.with_suffix(".parquet")), runs)
+        peer, _ = timed(lambda: pl.read_csv(path).write_parquet(path.with_suffix(".parquet")), RUNS)
         return {
             "table": shape.__name__.replace("_", " "),
             "MB": round(path.stat().st_size / MB),
@@ -151,8 +152,8 @@ def measure_in_process(table, form, frame):
     with tempfile.TemporaryDirectory() as name:
         path, stored = Path(name) / f"table.{form}", Path(name) / "stored"
         write(frame, path)
-        seconds, _ = timed(lambda: store_table(path, stored), 3)
-        peer, _ = timed(lambda: read(path).write_parquet(stored), 3)
+        seconds, _ = timed(lambda: store_table(path, stored), RUNS)
+        peer, _ = timed(lambda: read(path).write_parquet(stored), RUNS)
     shape = f"{frame.height:,} by {frame.width:,}"
     return {
         "table": table,
@@ -173,8 +174,7 @@ def main():
         show("In process", [measure_in_process(*own) for own in other_tables(np.random.default_rng(0))])
         return
     for megabytes in given.megabytes:
-        runs = 3 if megabytes <= 200 else 1
-        results = [measure(own, megabytes, runs) for own in (floats, mixed, short_integers)]
+        results = [measure(own, megabytes) for own in (floats, mixed, short_integers)]
         show(f"A CSV file of {megabytes} MB, through HTTP", results)
 
 

@@ -1,11 +1,11 @@
 """Excel workbooks, xlsx and xls. A sheet's titles, headers and totals are then found as in a CSV file."""
 
-import re
 import zipfile
 from collections.abc import Iterator
 from datetime import date, time, timedelta
 from pathlib import Path
 
+import polars as pl
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from ballast.errors import InvalidInputError, TooLargeError, listed, quoted
@@ -18,7 +18,8 @@ _XLS = b"\xd0\xcf\x11\xe0"
 _WORKBOOK = "an Excel workbook"
 _BYTES_A_CELL = 32
 _LONGEST_WHOLE = 1e19
-_filled_cell = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+)([0-9]{1,12})["'][^<>]*+(?<!/)>""")
+_ADDRESS = r"""(?-u:\b)r=["'](?P<letters>[A-Za-z]+)(?P<row>[0-9]{1,12})["']"""
+_FILLED_CELL = rf"[<:]c(?-u:\s)[^<>]*?{_ADDRESS}(?:[^<>]*[^/<>])?>"
 
 
 def is_workbook(path: Path, start: bytes) -> bool:
@@ -44,13 +45,14 @@ def _check_size(source: Source) -> None:
     with zipfile.ZipFile(source.path) as archive:
         check_members(source, archive.infolist())
         for member in archive.infolist():
-            rows, columns, text = 0, 0, b""
+            rows, columns, text = 0, 0, ""
             with archive.open(member) as stream:
                 while chunk := stream.read(CHUNK):
-                    text = text[-1000:] + chunk
-                    if found := _filled_cell.findall(text):
-                        letters, numbers = map(set, zip(*found, strict=True))
-                        rows, columns = max(rows, *map(int, numbers)), max(columns, *map(_column_number, letters))
+                    text = text[-1000:] + chunk.decode("latin-1")
+                    if len(tags := pl.Series([text]).str.extract_all(_FILLED_CELL)[0]):
+                        letters, numbers = tags.str.extract_groups(_ADDRESS).struct.unnest()
+                        rows = max(rows, *map(int, numbers.unique()))
+                        columns = max(columns, *map(_column_number, letters.unique()))
             if rows * columns * _BYTES_A_CELL > source.limits.max_bytes:
                 raise TooLargeError(
                     f"A sheet reaches to row {rows:,} and column {columns:,}, which is more than the limit of "
@@ -58,8 +60,8 @@ def _check_size(source: Source) -> None:
                 )
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[:8][::-1]))
+def _column_number(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[:8][::-1]))
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None, notices: list[str]) -> CalamineSheet:
