@@ -16,7 +16,7 @@ from ballast.live.history.scoring import encode_unlogged
 from ballast.live.serving import Served
 from ballast.scoring.model import Model
 from ballast.scoring.sources import JsonSource, TableSource
-from ballast.store.models import model_of
+from ballast.store.jobs import model_of
 from ballast.tables.reading import Limits, ReadingOptions, read_known
 
 

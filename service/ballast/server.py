@@ -8,6 +8,7 @@ from types import FrameType
 
 import uvicorn
 
+from ballast.api.allocator import share_one_heap
 from ballast.api.app import create_app
 from ballast.api.service import Service
 from ballast.jobs.queue import migrate
@@ -33,6 +34,7 @@ class Server(uvicorn.Server):
 
 def serve(settings: Settings, host: str, port: int, beside: Callable[[Service, str], None] | None = None) -> None:
     """`beside` runs in a thread once the port is open, and is given the service and its address."""
+    share_one_heap()
     store = Store(settings)
     migrate(store)
     store.files.remove_abandoned_scratch()

@@ -7,7 +7,7 @@ from ballast.store import jobs
 from ballast.store.admin_key import stored_key
 from ballast.store.datasets import delete_dataset
 from ballast.store.keys import Grant, active_keys, create_key
-from ballast.store.models import verified_file
+from ballast.store.models import succeed_with_model, verified_file
 from ballast.store.schema import DatasetRow, JobRow, ModelRow
 from tests.store.rows import add_dataset, add_job, model_holding
 
@@ -16,7 +16,7 @@ def fill(store):
     add_dataset(store, name="a\0b")
     with store.files.writing(store.files.result("job_1")) as draft:
         draft.write_text("predictions")
-    jobs.succeed_with_model(store, add_job(store), [], model_holding("arrays"))
+    succeed_with_model(store, add_job(store), [], model_holding("arrays"))
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_backup_is_consistent_whatever_changes_meanwhile(store, tmp_path, monk
         for table in tables:
             yield table
             if table.name == "models":  # read already, while the jobs that name them are not
-                jobs.succeed_with_model(store, add_job(store, "job_late"), [], model_holding("late"))
+                succeed_with_model(store, add_job(store, "job_late"), [], model_holding("late"))
         delete_dataset(store, "deleted")
 
     monkeypatch.setattr(backup, "_lasting_tables", changing_after_each_table)

@@ -21,7 +21,7 @@ from ballast.settings import Settings
 from ballast.store import jobs, workers
 from ballast.store.database import Store
 from ballast.store.datasets import delete_dataset
-from ballast.store.models import Models
+from ballast.store.models import Models, succeed_with_model
 from ballast.store.schema import AnyText, Base, DatasetRow, WorkerRow
 from tests.backends import PASSWORD
 from tests.server import BALLAST, environment_with
@@ -98,7 +98,7 @@ def test_a_connection_that_the_database_ended_is_replaced_before_it_is_used(new_
 def test_loading_a_model_lets_go_of_those_that_were_deleted_elsewhere(store, monkeypatch):
     monkeypatch.setattr("ballast.store.models.load_model", lambda store, row: row.id)
     for job in ("job_1", "job_2", "job_3"):
-        jobs.succeed_with_model(store, add_job(store, job), [], model_holding(job))
+        succeed_with_model(store, add_job(store, job), [], model_holding(job))
     models = Models(store, 2**30)
     for name in ("model_1", "model_2"):
         models.get(name)

@@ -8,10 +8,10 @@ from sqlalchemy import select, update
 
 from ballast.errors import ConflictError, OutageError, UnavailableError
 from ballast.settings import Settings
-from ballast.store import jobs, loose
+from ballast.store import loose
 from ballast.store.database import Store
 from ballast.store.datasets import delete_dataset
-from ballast.store.models import verified_file
+from ballast.store.models import succeed_with_model, verified_file
 from ballast.store.places import Bucket, Folder
 from ballast.store.schema import DatasetRow, JobRow, LooseFileRow, ModelRow
 from tests.backends import free_ports
@@ -73,7 +73,7 @@ def test_a_piece_that_was_changed_or_moved_in_the_store_is_not_loaded(new_store,
 @everywhere
 def test_a_damaged_model_file_is_refused_until_it_is_restored(new_store, files):
     store = new_store(files=files)
-    jobs.succeed_with_model(store, add_job(store), [], model_holding("arrays"))
+    succeed_with_model(store, add_job(store), [], model_holding("arrays"))
     own = store.files.root if files == "data folder" else store.files.root / "another machine"
     row, name = store.get(ModelRow, "model_1"), store.files.model("model_1")
     good, elsewhere = store.files.place.read(name), Store(store.settings.model_copy(update={"data_dir": own}))
@@ -86,9 +86,9 @@ def test_a_damaged_model_file_is_refused_until_it_is_restored(new_store, files):
 
 def test_a_worker_that_concludes_late_leaves_the_published_model_alone(store):
     job = add_job(store)
-    jobs.succeed_with_model(store, job, [], model_holding("first"))
+    succeed_with_model(store, job, [], model_holding("first"))
     with pytest.raises(ConflictError):
-        jobs.succeed_with_model(store, job, [], model_holding("late"))
+        succeed_with_model(store, job, [], model_holding("late"))
     path = verified_file(store, store.get(ModelRow, store.get(JobRow, job.id).model))
     assert (joblib.load(path), list(path.parent.iterdir())) == ("first", [path])
 

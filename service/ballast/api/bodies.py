@@ -24,6 +24,7 @@ from ballast.tables.columns import Column
 from ballast.tables.reading import ReadingOptions, read_known
 
 Shape = TypeVar("Shape", bound=BaseModel)
+CONTAINERS = {dict, list}
 JsonRows = Annotated[list[Any], WithJsonSchema({"type": "array", "items": {"type": "object"}})]
 
 CONTAINERS_A_ROW = 10
@@ -112,8 +113,9 @@ def check_rows(rows: int, settings: Settings) -> None:
 def _is_deeper(content: object, depth: int) -> bool:
     level: list[Any] = [content]
     for _ in range(depth):
-        inside = (item for value in level for item in (value.values() if isinstance(value, dict) else value))
-        level = [item for item in inside if isinstance(item, dict | list)]
+        contents = (value.values() if isinstance(value, dict) else value for value in level)
+        nesting = (items for items in contents if not CONTAINERS.isdisjoint(map(type, items)))
+        level = [item for items in nesting for item in items if type(item) in CONTAINERS]
     return bool(level)
 
 

@@ -20,6 +20,7 @@ from ballast.api.tensors import Inference, Tensor, read_inference
 from ballast.errors import InvalidInputError, NotFoundError, listed, quoted
 from ballast.live.answers import Reply
 from ballast.live.serving import Served
+from ballast.scoring.encoder import RowsByColumn
 from ballast.store.deployments import OutdatedError
 
 router = APIRouter(prefix="/v2", tags=["open inference protocol"])
@@ -178,8 +179,10 @@ def _as_rows(served: Served, name: str, asked: Inference) -> PredictRequest:
     names = [own.name for own in served.model.columns]
     columns = asked.columns(names, beside=EVENT_IDS)
     ids = None if EVENT_IDS in names else columns.pop(EVENT_IDS, None)
-    rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-    return validated(PredictRequest, {"model": name, "rows": rows, "event_ids": ids})
+    rows = RowsByColumn(columns)
+    if ids is None and served.model.history is None:
+        return PredictRequest(model=name, rows=[]).model_copy(update={"rows": rows})
+    return validated(PredictRequest, {"model": name, "rows": [*rows], "event_ids": ids})
 
 
 def _text_outputs(served: Served) -> list[str]:

@@ -165,9 +165,10 @@ def read_predictions(desk: HelpersDesk, job: str, offset: int, limit: int) -> st
         raise ConflictError(f"Only a training job has held-out predictions. See GET /jobs/{job}/result.")
     with scanning(desk.store, desk.store.files.result(job)) as frame:
         total, part = frame.select(pl.len()).collect().item(), frame.slice(offset, limit).collect()
-    classes = {name: name.removeprefix(PROBABILITY) for name in part.columns if name.startswith(PROBABILITY)}
-    rows = [row | {"probabilities": {label: row[name] for name, label in classes.items()}} for row in part.to_dicts()]
-    return HeldOutPredictions.model_validate({"predictions": rows, "total": total}).model_dump_json()
+    classes = [name for name in part.columns if name.startswith(PROBABILITY)]
+    probabilities = part[classes].rename({name: name.removeprefix(PROBABILITY) for name in classes})
+    rows = part.drop(classes).with_columns(probabilities.to_struct("probabilities"))
+    return f'{{"predictions":{rows.write_json()},"total":{total}}}'
 
 
 @router.get("/{id}/result", **AS_A_TABLE)

@@ -2,6 +2,7 @@
 
 import math
 from itertools import chain
+from operator import ne
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -84,7 +85,8 @@ def read_inference(raw: bytes, json_length: str | None, settings: Settings) -> I
             tensor.data = list(chain.from_iterable(tensor.data))
         if len(tensor.data) != math.prod(tensor.shape):
             raise _misshapen(tensor)
-        tensor.data = [None if own != own else own for own in tensor.data]
+        if any(map(ne, tensor.data, tensor.data)):
+            tensor.data = [None if own != own else own for own in tensor.data]
     return asked
 
 

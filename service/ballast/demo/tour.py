@@ -15,8 +15,7 @@ from ballast.live.changes import Change, change
 from ballast.live.history.outcomes import set_outcomes
 from ballast.methods.learners.quinlan import C45
 from ballast.store.admin_key import key_file
-from ballast.store.jobs import delete_job
-from ballast.store.models import model_of
+from ballast.store.jobs import delete_job, model_of
 from ballast.store.retries import Attempt
 from ballast.store.schema import ACTIVE, DatasetRow, DeploymentRow, JobRow, ModelRow
 from ballast.tables.reading import ReadingOptions

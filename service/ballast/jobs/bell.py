@@ -1,8 +1,8 @@
 """The API rings its own worker when it queues a job, which spares the job the wait for the worker's next poll."""
 
-import select
 import socket
 from contextlib import suppress
+from multiprocessing.connection import wait
 
 
 class Bell:
@@ -14,4 +14,4 @@ class Bell:
             self._button.send(b"!", socket.MSG_DONTWAIT)
 
     def rang_within(self, seconds: float) -> bool:
-        return bool(select.select([self._gong], [], [], seconds)[0] and self._gong.recv(4096))
+        return bool(wait([self._gong], seconds) and self._gong.recv(4096))

@@ -8,9 +8,9 @@ from typing import Any
 from ballast.arrays import Floats
 from ballast.methods.run import Run
 from ballast.scoring.encoder import Encoder
-from ballast.store import jobs
 from ballast.store.database import Store
 from ballast.store.datasets import profiles_by_name, read_cells
+from ballast.store.models import succeed_with_model
 from ballast.store.schema import DatasetRow, JobRow
 from ballast.training.conclusion import conclude
 from ballast.training.fits import fit_final, fit_fold
@@ -64,7 +64,7 @@ class TrainingWork:
         result = conclude(self._problem, folds, final, lineage)
         with store.files.writing(store.files.result(job.id)) as draft:
             result.held_out.write_parquet(draft)
-        jobs.succeed_with_model(store, job, result.warnings, result.model)
+        succeed_with_model(store, job, result.warnings, result.model)
 
 
 def adaptation_rows(store: Store, identifier: str | None, encoder: Encoder) -> Floats | None:

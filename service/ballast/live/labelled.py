@@ -1,5 +1,7 @@
 """Labelled events as a dataset to train the next model on."""
 
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from ballast.tables.columns import Column, ColumnType
 from ballast.tables.reading import ReadingOptions
 
 ROWS_A_BLOCK = 20_000
+NESTED = {dict, list}
 
 
 def write_labelled(model: Model, stretch: Stretch, path: Path, *, unlabelled: bool) -> ReadingOptions:
@@ -31,13 +34,7 @@ def write_labelled(model: Model, stretch: Stretch, path: Path, *, unlabelled: bo
     other = Column(name="", type="number", decimal="," if _shared(model, "decimal", "number") == "," else None)
     for first in range(0, len(events), ROWS_A_BLOCK):
         rows = labelled_rows(events[first : first + ROWS_A_BLOCK], model.target.column.name, {})
-        names = dict.fromkeys(name for row in rows for name, value in row.items() if not isinstance(value, dict | list))
-        flat = ([None if isinstance(own := row.get(name), dict | list) else own for row in rows] for name in names)
-        blocks.append(
-            pl.DataFrame(
-                [as_cells(name, cells, known.get(name, other)) for name, cells in zip(names, flat, strict=True)]
-            )
-        )
+        blocks.append(pl.DataFrame([as_cells(name, cells, known.get(name, other)) for name, cells in _columns(rows)]))
     table = pl.concat(blocks, how="diagonal")
     table.select(
         *(name for name in known if name in table.columns), *(name for name in table.columns if name not in known)
@@ -50,6 +47,16 @@ def write_labelled(model: Model, stretch: Stretch, path: Path, *, unlabelled: bo
         day_first=_shared(model, "day_first", "datetime"),
         missing_values=_shared(model, "missing_values", "number"),
     )
+
+
+def _columns(rows: list[dict[str, Any]]) -> Iterator[tuple[str, list[Any]]]:
+    """A list or an object is no cell, and a field that holds nothing else is no column."""
+    for name in dict.fromkeys(chain.from_iterable(rows)):
+        cells = [row.get(name) for row in rows]
+        if NESTED.isdisjoint(map(type, cells)):
+            yield name, cells
+        elif any(name in row and type(row[name]) not in NESTED for row in rows):
+            yield name, [None if type(own) in NESTED else own for own in cells]
 
 
 def _shared(model: Model, field: str, kind: ColumnType) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 
-class Resampling(BaseModel):
+class ClassCounts(BaseModel):
     resampler: str = Field(description="The resampler.")
     applied_to: str = Field(description="The training rows, a two-class problem, or an ensemble's first member.")
     before: dict[str, int] = Field(description="Rows of each class.")
@@ -36,7 +36,7 @@ class Journal(BaseModel):
     """What happened during one fit."""
 
     warnings: list[str] = []
-    resampling: list[Resampling] = []
+    resampling: list[ClassCounts] = []
     members: Members = Members()
     selection: Selection | None = None
 

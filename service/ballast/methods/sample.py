@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from ballast.arrays import Bools, Floats, Ints
-from ballast.methods.run import Resampling, Run
+from ballast.methods.run import ClassCounts, Run
 from ballast.methods.splits import Strata
 from ballast.scoring.features import Features
 
@@ -180,6 +180,6 @@ def noted(name: str, before: Sample, after: Sample, run: Run) -> Sample:
     if run.subject is not None:
         counts = [dict(zip(own.classes, own.class_counts.tolist(), strict=True)) for own in (before, after)]
         run.journal.resampling.append(
-            Resampling(resampler=name, applied_to=run.subject, before=counts[0], after=counts[1])
+            ClassCounts(resampler=name, applied_to=run.subject, before=counts[0], after=counts[1])
         )
     return after

@@ -84,6 +84,20 @@ class Input:
         return np.array([*(self._codes.get(key, UNKNOWN) for key in keys), math.nan])[codes]
 
 
+@dataclass(frozen=True)
+class RowsByColumn(Sequence[dict[str, Any]]):
+    """JSON rows that came as columns of equal length. A row is put together only if it is asked for."""
+
+    columns: dict[str, list[Any]]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def __getitem__(self, index: int) -> dict[str, Any]:  # type: ignore[override]
+        index = range(len(self))[index]
+        return {name: cells[index] for name, cells in self.columns.items()}
+
+
 @dataclass(frozen=True, eq=False)
 class Encoder:
     inputs: list[Input]
@@ -126,6 +140,8 @@ class Encoder:
             if len(rows) < ROWS_WORTH_COLUMNS or not self.inputs:
                 cells = [read(row[name]) for row in rows for name, read in self._readers]
                 values = np.array(cells, np.float64).reshape(len(rows), len(self.inputs))
+            elif isinstance(rows, RowsByColumn):
+                values = np.column_stack([own.read_many(rows.columns[own.column.name]) for own in self.inputs])
             else:
                 values = self._read_by_column(rows)
         except (KeyError, TypeError, BadCellError):

@@ -62,9 +62,9 @@ class Store:
         with self.transaction() as session:
             query = select(table).where(*among).order_by(table.created_at.desc(), table.id)
             query = query.offset(literal(offset, BigInteger)).limit(limit)
-            return session.scalars(query).all(), session.execute(
-                select(func.count(table.id)).where(*among)
-            ).scalar_one()
+            if 0 < len(rows := session.scalars(query).all()) < limit:
+                return rows, offset + len(rows)
+            return rows, session.execute(select(func.count(table.id)).where(*among)).scalar_one()
 
     def checkpoint(self) -> None:
         """Copy SQLite's log to its database, while writers go on."""

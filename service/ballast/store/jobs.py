@@ -6,15 +6,18 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from ballast.errors import ConflictError
-from ballast.scoring.model import Model
 from ballast.store import loose
 from ballast.store.database import Store, not_found
-from ballast.store.models import model_of, publishing_model
 from ballast.store.schema import ACTIVE, JobRow, ModelRow, PieceRow, Status, now
 
 PIECES_SHARE = 0.99
 
 Standing = Literal["under way", "all done", "ended"]
+
+
+def model_of(job: str) -> str:
+    """The id of a job's model, unless a first attempt to store it was cut short."""
+    return job.replace("job_", "model_", 1)
 
 
 def record_piece(store: Store, job: str, number: int, done: float, seconds: float) -> tuple[Standing, bool]:
@@ -35,7 +38,7 @@ def record_piece(store: Store, job: str, number: int, done: float, seconds: floa
                 f"The job passed its time limit of {row.time_limit:g} seconds of work. "
                 "Raise time_limit, or use fewer folds, fewer members or a quicker learner."
             )
-            _end(session, job, "failed", error=message)
+            end(session, job, "failed", error=message)
             return "ended", False
         row.progress = round(PIECES_SHARE * all_done / row.pieces, 4)
         return "all done" if finished == row.pieces else "under way", piece.done == 1
@@ -63,27 +66,17 @@ def claim_waiting_piece(store: Store, most_cells: int) -> tuple[str, int] | None
 
 def succeed(store: Store, job: str, warnings: list[str], report: dict[str, Any] | None = None) -> None:
     with store.transaction() as session:
-        _end(session, job, "succeeded", progress=1.0, report=report, warnings=warnings)
-
-
-def succeed_with_model(store: Store, job: JobRow, warnings: list[str], model: Model) -> None:
-    with publishing_model(store, job, model) as (session, published):
-        row = _end(session, job.id, "succeeded", progress=1.0, report=model.about["report"], warnings=warnings)
-        if row is None:
-            raise ConflictError("The job has ended.")
-        session.add(published)
-        session.flush()
-        row.model = published.id
+        end(session, job, "succeeded", progress=1.0, report=report, warnings=warnings)
 
 
 def fail(store: Store, job: str, error: str) -> None:
     with store.transaction() as session:
-        _end(session, job, "failed", error=error)
+        end(session, job, "failed", error=error)
 
 
 def cancel(store: Store, job: str) -> None:
     with store.transaction() as session:
-        _end(session, job, "cancelled")
+        end(session, job, "cancelled")
 
 
 def clear_up(store: Store, job: str) -> None:
@@ -116,7 +109,7 @@ def _change(session: Session, job: str, **values: Any) -> JobRow | None:
     return session.scalar(active.values(**values).returning(JobRow))
 
 
-def _end(session: Session, job: str, status: Status, **values: Any) -> JobRow | None:
+def end(session: Session, job: str, status: Status, **values: Any) -> JobRow | None:
     row = _change(session, job, status=status, finished_at=now(), **values)
     session.execute(delete(PieceRow).where(PieceRow.job == job))
     return row

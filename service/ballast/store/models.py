@@ -2,18 +2,16 @@
 
 import hashlib
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
 import joblib
 from sqlalchemy import bindparam, delete, select, update
-from sqlalchemy.orm import Session
 
-from ballast.errors import UnavailableError
+from ballast.errors import ConflictError, UnavailableError
 from ballast.scoring.model import Model
-from ballast.store import loose
+from ballast.store import jobs, loose
 from ballast.store.database import Store, not_found
 from ballast.store.files import checksum
 from ballast.store.schema import JobRow, ModelRow
@@ -21,26 +19,27 @@ from ballast.store.schema import JobRow, ModelRow
 _STORED = select(ModelRow.id).where(ModelRow.id.in_(bindparam("some", expanding=True)))
 
 
-def model_of(job: str) -> str:
-    """The id of a job's model, unless a first attempt to store it was cut short."""
-    return job.replace("job_", "model_", 1)
-
-
-@contextmanager
-def publishing_model(store: Store, job: JobRow, model: Model) -> Iterator[tuple[Session, ModelRow]]:
-    """Stores the file, and gives the row that publishes it, with the transaction in which to add that."""
+def succeed_with_model(store: Store, job: JobRow, warnings: list[str], model: Model) -> None:
+    """Stores the file, then publishes it and ends the job in one transaction."""
     # Each attempt has a file of its own, or one that was only paused could overwrite the published one.
     with store.transaction() as session:
         counted = update(JobRow).where(JobRow.id == job.id).values(model_attempts=JobRow.model_attempts + 1)
         first = session.scalar(counted.returning(JobRow.model_attempts)) == 1
     details = model.description | model.about
-    identifier = model_of(job.id) if first else ModelRow.new_id()
+    identifier = jobs.model_of(job.id) if first else ModelRow.new_id()
     row = ModelRow(id=identifier, job=job.id, dataset=job.dataset, target=job.target, details=details)
     with store.files.scratch() as draft:
         joblib.dump(model.to_plain(), draft)
         row.sha256, row.bytes = checksum(draft), draft.stat().st_size
         with loose.publishing(store, draft, store.files.model(row.id)) as session:
-            yield session, row
+            ended = jobs.end(
+                session, job.id, "succeeded", progress=1.0, report=model.about["report"], warnings=warnings
+            )
+            if ended is None:
+                raise ConflictError("The job has ended.")
+            session.add(row)
+            session.flush()
+            ended.model = row.id
 
 
 def verified_file(store: Store, row: ModelRow) -> Path:

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from ballast.methods.run import Members, Resampling, Selection
+from ballast.methods.run import ClassCounts, Members, Selection
 from ballast.metrics.report import Report
 from ballast.scoring.history.top_entities import TopEntities
 
@@ -39,7 +39,7 @@ class JobReport(Report):
     periods: list[Period] | None = Field(description="Under `time_series`, each fold's times.")
     decision: DecisionMade = Field(description="The served model's. Each fold has its own, from its training rows.")
     calibration: str = Field(description="What the served model uses: `sigmoid`, `isotonic` or `none`.")
-    resampling: list[Resampling] = Field(description="Class counts before and after, in the served model's fit.")
+    resampling: list[ClassCounts] = Field(description="Class counts before and after, in the served model's fit.")
     members: Members | None = Field(description="Ensemble members in the served model's fit, over all subproblems.")
     blend: list[BlendMember] | None = Field(None, description="What `auto` chose for the served model.")
     selection: Selection | None = Field(None, description="The served model's columns. Each fold chose its own.")
