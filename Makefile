@@ -30,15 +30,10 @@ faults: .venv/.dev
 	$(BIN)/python -m benchmarks.load
 	$(BIN)/python -m benchmarks.scale_out
 
-bench: .venv/.dev .venv/.bench .venv-mlserver/bin/mlserver
-	$(BIN)/python -m benchmarks.one_row
-	$(BIN)/python -m benchmarks.batch_scoring
-	$(BIN)/python -m benchmarks.batches
-	$(BIN)/python -m benchmarks.upload
-	$(BIN)/python -m benchmarks.training
-	$(BIN)/python -m benchmarks.learners
-	$(BIN)/python -m benchmarks.resamplers
-	$(BIN)/python -m benchmarks.reasons
+bench: .venv/.dev .venv/.bench .venv-mlserver/bin/mlserver .venv-bentoml/bin/bentoml
+	for name in wide targets scaling start one_row batch_scoring batches upload reasons; do \
+		$(BIN)/python -m benchmarks.$$name || exit; \
+	done
 
 lock:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
@@ -60,7 +55,11 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv-mlserver
 	.venv-mlserver/bin/pip install --quiet mlserver==1.7.1 mlserver-sklearn==1.7.1 $$(grep '^scikit-learn=' requirements.lock)
 
-# So has AutoGluon, for benchmarks.auto.
+# So have BentoML, for benchmarks.one_row, and AutoGluon, for benchmarks.auto.
+.venv-bentoml/bin/bentoml:
+	$(PYTHON) -m venv .venv-bentoml
+	.venv-bentoml/bin/pip install --quiet bentoml==1.4.40 $$(grep '^scikit-learn=' requirements.lock)
+
 .venv-autogluon/bin/python:
 	$(PYTHON) -m venv .venv-autogluon
 	.venv-autogluon/bin/pip install --quiet 'autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3'

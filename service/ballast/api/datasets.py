@@ -9,6 +9,7 @@ from ballast.api import examples, multipart
 from ballast.api.bodies import validated
 from ballast.api.downloads import AS_A_TABLE, TheDownload
 from ballast.api.examples import DatasetId
+from ballast.api.formats import WrittenJson
 from ballast.api.helpers import HelpersDesk
 from ballast.api.service import Limit, Offset, Page, RowLimit, TheService, View, page
 from ballast.api.submission import TheAttempt
@@ -70,7 +71,7 @@ async def upload_dataset(service: TheService, attempt: TheAttempt, request: Requ
         name, fields = await multipart.receive_form(request, path)
         options = validated(ReadingOptions, fields)
         reply = await service.helpers.run_aside(ingest, DatasetRow.new_id(), name, path, options, attempt)
-    return Response(reply, 201, media_type="application/json")
+    return WrittenJson(reply, 201)
 
 
 def ingest(desk: HelpersDesk, identifier: str, name: str, path: Path, options: ReadingOptions, attempt: Attempt) -> str:
@@ -100,7 +101,7 @@ def get_dataset(service: TheService, id: DatasetId) -> Dataset:
 @router.get("/{id}/rows", response_model=Rows)
 async def get_dataset_rows(service: TheService, id: DatasetId, offset: Offset = 0, limit: RowLimit = 100) -> Response:
     """Rows as typed values, which `/predict` takes as they are."""
-    return Response(await service.helpers.run(read_rows, id, offset, limit), media_type="application/json")
+    return WrittenJson(await service.helpers.run(read_rows, id, offset, limit))
 
 
 def read_rows(desk: HelpersDesk, identifier: str, offset: int, limit: int) -> bytes:
@@ -124,7 +125,7 @@ async def resample_dataset(
     service: TheService, id: DatasetId, resampling: Annotated[Resampling, Body(openapi_examples=examples.RESAMPLINGS)]
 ) -> Response:
     """Make the resampled table a new dataset, to look at or use elsewhere. To train, name the resampler in a job."""
-    return Response(await service.helpers.run_aside(resample, id, resampling), 201, media_type="application/json")
+    return WrittenJson(await service.helpers.run_aside(resample, id, resampling), 201)
 
 
 def resample(desk: HelpersDesk, identifier: str, resampling: Resampling) -> str:

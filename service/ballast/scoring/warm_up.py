@@ -1,6 +1,7 @@
 """Load the scoring kernels, compiling them on a first start, so that no request has to wait for that."""
 
 import numpy as np
+import polars as pl
 
 from ballast.kernels import history
 from ballast.kernels.neighbours import tiled
@@ -21,6 +22,7 @@ from ballast.scoring.space import Space
 from ballast.scoring.support_vectors import SupportVectors
 from ballast.scoring.sweep_plan import FEWEST_TREES
 from ballast.scoring.terms import Terms
+from ballast.tables.distinct import distinct
 
 
 def warm_up() -> None:
@@ -35,6 +37,7 @@ def warm_up() -> None:
     curves = Curves(line.categorical, line.starts, np.zeros(2), line.effects, line.intercept)
     terms_of(curves, cell)
     _look_back()
+    distinct(pl.Series(["a"]))
     Trees(Addend(stump, first, np.eye(2)), stump, 1)(cell, first)
     for part in (
         forest,

@@ -45,7 +45,8 @@ def as_text(value: object) -> str:
         raise BadCellError("a cell holds one value, not a list or an object. Give a number, text, true, false or null.")
     if not math.isfinite(value):
         raise BadCellError(f"{quoted(value)} is not a finite number. Give null for a blank.")
-    return _shortest(str(value))
+    text = str(value)
+    return _shortest(text) if "e" in text or not value else text.removesuffix(".0")
 
 
 def read_levels(column: Column, cells: pl.Series) -> tuple[Ints, list[str]]:
