@@ -69,7 +69,7 @@ def walked(forest, values):
 
 def marched(forest, values):
     out = np.zeros((len(values), forest.outputs))
-    march(values, forest.roots, forest.slots, *forest.packed, forest.values, out)
+    march(values, forest.packed, forest.roots, forest.slots, forest.values, out)
     return out
 
 
@@ -113,10 +113,18 @@ def test_extreme_numbers_and_blanks_go_the_right_way(score, blank):
 
 
 @pytest.mark.parametrize("score", [walked, marched, swept])
-def test_a_level_that_is_not_listed_goes_the_way_of_a_blank(score):
-    forest = stumps([(np.nan, 0, 0, 3), (np.nan, 1, 0, 3)] * 4, [(0, 1), (63, 0), (64, 1)])
-    values = np.array([[0, 63, 64, 1, 65, 66, 5000, -1, np.nan]]).T
+@pytest.mark.parametrize("last", [8, 64])
+def test_a_level_that_is_not_listed_goes_the_way_of_a_blank(score, last):
+    forest = stumps([(np.nan, 0, 0, 3), (np.nan, 1, 0, 3)] * 4, [(0, 1), (last - 1, 0), (last, 1)])
+    values = np.array([[0, last - 1, last, 1, last + 1, last + 2, 5000, -1, np.nan]]).T
     np.testing.assert_array_equal(score(forest, values)[:, :2], [[1, 1], [0, 0], [1, 1]] + [[0, 1]] * 6)
+
+
+@pytest.mark.parametrize("score", [walked, marched, swept])
+def test_a_feature_may_be_a_number_to_one_tree_and_a_category_to_another(score):
+    forest = stumps([(1.5, 0, 0, 0), (np.nan, 0, 0, 1)] * 4, [(1, 1)])
+    values = np.array([[0, 1, 2, 9, np.nan]]).T
+    np.testing.assert_array_equal(score(forest, values)[:, :2], [[0, 0], [0, 1], [1, 0], [1, 0], [0, 0]])
 
 
 def test_a_few_levels_of_a_huge_category_get_no_table_of_bits():
@@ -124,6 +132,12 @@ def test_a_few_levels_of_a_huge_category_get_no_table_of_bits():
     assert forest.sweep_plan is None
     assert forest.packed is None
     np.testing.assert_array_equal(forest(np.array([[3.0], [1e6]] * 50))[:, 0], [0, 1] * 50)
+
+
+@pytest.mark.parametrize("trees", [2, 20])
+def test_trees_that_never_split(trees):
+    forest = ExtraTrees(trees=trees).fit(sample_of(np.zeros(4), [0, 0, 0, 1]), run())
+    np.testing.assert_allclose(forest(np.ones((50, 1))), [[0.75, 0.25]] * 50)
 
 
 def test_more_rows_than_one_pass_holds():

@@ -56,11 +56,11 @@ def grow(
     `codes` has at least LANES spare cells after its last row.
     """
     scratch, cuts = scratch_for(bins, classes, seed), random_cuts.cuts_for(bins, classes)
-    most, by_rows, widest = min(places.shape[1], len(codes)), growth.criterion == RANDOM_CUTS, 2
+    most, in_runs, widest = min(places.shape[1], len(codes)), growth.criterion == RANDOM_CUTS, 2
     for feature in range(codes.shape[1]):
         widest = max(widest, bins.categorical[feature] * (bins.starts[feature + 1] - bins.starts[feature] + 1))
     by_row, stack = np.zeros(len(codes), ITEM), np.empty(2 * most + 1, ITEM)
-    abreast = LANES if by_rows else 1
+    abreast = LANES if in_runs else 1  # features side by side in each strip of the tree's own codes
     sorting, strips = sorting_for(most, max(widest, classes)), -(-codes.shape[1] // abreast)
     memory = np.empty(LANES + 2 * TILE + strips * abreast * most, np.uint16)
     tiles, cells = memory[to_cache_line(memory) :], memory[to_cache_line(memory) + 2 * TILE :]
@@ -71,7 +71,7 @@ def grow(
     for tree in range(len(places)):
         count = distinct(rows, labels, weights, places[tree], by_row, stack)
         own_codes = cells[: strips * abreast * count].reshape(strips, abreast * count)
-        if by_rows:
+        if in_runs:
             copy_to_runs(codes, stack[:count], own_codes)
         else:
             copy_to_columns(codes, stack[:count], own_codes, tiles)
@@ -104,7 +104,10 @@ def split_nodes(
     cuts: random_cuts.Cuts,
     sorting: Sorting,
 ) -> bool:
-    """Go on until no node waits or a table is full. Returns False if it was the stack of rows."""
+    """Go on until no node waits or a table is full. Returns False if it was the stack of rows.
+
+    `codes` is the tree's own copy: in runs of features for random cuts, else in columns.
+    """
     nodes, class_weights, levels, waiting, counts, widest = growing
     while counts[WAITING] and counts[NODES] + widest < len(nodes) and counts[LEVELS] + widest <= len(levels):
         top = waiting[counts[WAITING] - 1]
@@ -119,8 +122,8 @@ def split_nodes(
         else:
             split = entropy.choose_split(codes, node, bins, growth, scratch)
         if split.feature != LEAF:
-            by_rows = growth.criterion == RANDOM_CUTS
-            column = codes[split.feature // LANES, split.feature % LANES :] if by_rows else codes[split.feature]
+            in_runs = growth.criterion == RANDOM_CUTS
+            column = codes[split.feature // LANES, split.feature % LANES :] if in_runs else codes[split.feature]
             route(column, node.items, split, bins, scratch, sorting.ways)
             if not partition(stack, start, end, split.branches, sorting):
                 return False

@@ -3,6 +3,9 @@
 Values and thresholds become integer keys in the same order. A blank has the greatest key, so a split that sends blanks
 left adds 1 to both sides of its test, which wraps a blank round to the least. A split on a category reads one bit. A
 leaf leads to itself, so rows can take several steps between checks on which have arrived.
+
+A row has a key for every feature as a number, and then one for each category. Some trees of a forest may read a feature
+as a number while others read it as a category.
 """
 
 from typing import NamedTuple
@@ -11,15 +14,13 @@ import numpy as np
 
 from ballast.arrays import Array, Floats, Ints
 from ballast.kernels.jit import inlined, kernel, lean
-from ballast.kernels.nodes import LEAF
+from ballast.kernels.nodes import LEAF, level_among, most_table_bytes
 
-PACKED = np.dtype(
-    [("key", "<i8"), ("child", "<u4"), ("feature", "<u2"), ("wrap", "u1"), ("on_levels", "i1")], align=True
-)
+PACKED = np.dtype([("key", "<i8"), ("child", "<u4"), ("input", "<u2"), ("wrap", "u1"), ("on_levels", "i1")], align=True)
 """A split on a category has all ones in `on_levels`, and the place of its first bit in `key`. A leaf's key is above
 every number's, and its lower half is the leaf's row of values."""
 BLANK_KEY, LEAF_KEY = 2**63 - 1, 2**63 - 2**32
-MOST_FEATURES = 2**16
+MOST_KEYS = 2**16
 LANES, STEPS_A_ROUND, KEYS_A_PASS = 128, 4, 2**16
 
 
@@ -28,7 +29,8 @@ class Packed(NamedTuple):
     ways: Array
     """Words of bits: for each split on a category, the branch that each of its feature's keys takes."""
     spans: Ints
-    """By feature: 0 for a number, else its count of keys. The last stands for blanks and all greater levels."""
+    """By feature: how many keys it has as a category, if any. The last stands for blanks and all greater levels."""
+    categories: Ints
 
 
 def packed(nodes: Array, levels: Array) -> Packed | None:
@@ -37,10 +39,11 @@ def packed(nodes: Array, levels: Array) -> Packed | None:
     words = find_spans(nodes, levels, spans)
     # No key may pass the test of a number in a split on a category, so the bits start above them all.
     unused = -(-int(spans.max()) // 64)
-    if len(spans) > MOST_FEATURES or 8 * words > 4 * (nodes.nbytes + levels.nbytes):
+    categories = np.flatnonzero(spans)
+    if len(spans) + len(categories) > MOST_KEYS or 8 * words > most_table_bytes(nodes, levels):
         return None
-    forest = Packed(np.empty(len(nodes), PACKED), np.zeros(unused + words, np.uint64), spans)
-    pack(nodes, levels, unused, *forest)
+    forest = Packed(np.empty(len(nodes), PACKED), np.zeros(unused + words, np.uint64), spans, categories)
+    pack(nodes, levels, unused, len(spans) - 1 + np.cumsum(spans > 0), forest)
     return forest
 
 
@@ -58,15 +61,17 @@ def find_spans(nodes: Array, levels: Array, spans: Ints) -> int:
 
 
 @lean
-def pack(nodes: Array, levels: Array, first_word: int, out: Array, ways: Array, spans: Ints) -> None:
+def pack(nodes: Array, levels: Array, first_word: int, level_inputs: Ints, forest: Packed) -> None:
+    """`level_inputs` has, by feature, the place among a row's keys of its key as a category."""
+    out, ways, spans, _ = forest
     for index in range(len(nodes)):
         node, own = nodes[index], out[index]
         is_leaf = node["feature"] == LEAF
         own["wrap"], own["on_levels"] = is_leaf | (node["blank"] == 0), 0
         own["key"] = LEAF_KEY + node["start"] if is_leaf else key_of(node["threshold"]) + own["wrap"]
-        own["child"], own["feature"] = index if is_leaf else node["child"], max(node["feature"], 0)
+        own["child"], own["input"] = index if is_leaf else node["child"], max(node["feature"], 0)
         if node["count"]:
-            own["key"], own["on_levels"] = 64 * first_word, -1
+            own["key"], own["input"], own["on_levels"] = 64 * first_word, level_inputs[node["feature"]], -1
             words = spans[node["feature"]] + 63 >> 6
             for word in range(first_word, first_word + words):
                 ways[word] = -node["blank"]
@@ -83,17 +88,16 @@ def key_of(value: float) -> int:
 
 
 @kernel
-def march(
-    rows: Floats, roots: Ints, slots: Ints, nodes: Array, ways: Array, spans: Ints, values: Floats, out: Floats
-) -> None:
+def march(rows: Floats, forest: Packed, roots: Ints, slots: Ints, values: Floats, out: Floats) -> None:
     """Add each tree's output to `out`, from column slots[tree] on, in tree order."""
-    width = len(spans)
+    nodes, ways, spans, categories = forest
+    width = len(spans) + len(categories)
     rows_a_pass = max(1, min(len(rows), max(LANES, KEYS_A_PASS // width)))
     keys, room = np.empty(rows_a_pass * width, np.int64), np.empty((4, LANES), np.uint32)
     places, first_keys, lanes, reached = room[0], room[1], room[2], room[3]
     for first in range(0, len(rows), rows_a_pass):
         count = min(rows_a_pass, len(rows) - first)
-        to_keys(rows[first : first + count], spans, keys)
+        to_keys(rows[first : first + count], spans, categories, keys)
         trees_at_once = max(1, LANES // count)
         for first_tree in range(0, len(roots), trees_at_once):
             trees = min(trees_at_once, len(roots) - first_tree)
@@ -114,12 +118,13 @@ def march(
 
 
 @inlined
-def to_keys(rows: Floats, spans: Ints, keys: Ints) -> None:
+def to_keys(rows: Floats, spans: Ints, categories: Ints, keys: Ints) -> None:
     for row in range(len(rows)):
+        own = keys[row * (len(spans) + len(categories)) :]
         for feature in range(len(spans)):
-            value, span = rows[row, feature], spans[feature]
-            level = int(value) if (value >= 0) & (value < span) else span - 1
-            keys[np.uint64(row * len(spans) + feature)] = level if span else key_of(value)
+            own[feature] = key_of(rows[row, feature])
+        for i in range(len(categories)):
+            own[len(spans) + i] = level_among(rows[row, categories[i]], spans[categories[i]])
 
 
 @inlined
@@ -131,7 +136,7 @@ def to_leaves(
         for _ in range(STEPS_A_ROUND):
             for i in range(moving):
                 node = nodes[places[i]]
-                key = keys[np.uint64(first_keys[i]) + node["feature"]]
+                key = keys[np.uint64(first_keys[i]) + node["input"]]
                 way = np.uint64(key + node["wrap"] > node["key"])
                 if len(ways):
                     bit = np.uint64((node["key"] + key) & node["on_levels"])

@@ -8,6 +8,7 @@ A blank, or a level that is not listed, goes down branch `blank`. A leaf's outpu
 import numpy as np
 
 from ballast.arrays import Array, Ints
+from ballast.kernels.jit import inlined
 
 NODE = np.dtype(
     [
@@ -33,3 +34,14 @@ def parents(nodes: Array) -> Ints:
     splits = np.flatnonzero(nodes["feature"] != LEAF)
     splits = splits[np.argsort(nodes["child"][splits])]
     return np.append(0, np.repeat(splits, nodes["branches"][splits]))
+
+
+@inlined
+def level_among(value: float, count: int) -> int:
+    """A category's place in a table by level, whose last place is for blanks and all levels past it."""
+    return int(value) if (value >= 0) & (value < count) else count - 1
+
+
+def most_table_bytes(nodes: Array, levels: Array) -> int:
+    """For a scorer's tables by level, which a few splits on a huge category would make far larger than the trees."""
+    return 4 * (nodes.nbytes + levels.nbytes)

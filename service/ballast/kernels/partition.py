@@ -8,6 +8,8 @@ from ballast.arrays import Array, Floats, Ints
 from ballast.kernels.jit import inlined, kernel, lean
 
 ITEM = np.dtype([("row", "<u4"), ("label", "<u4"), ("weight", "<f8")], align=True)
+WHOLE_ITEM = np.complex128
+"""Of the same size. Viewed as this, an item is copied in one load, where a record goes a field at a time."""
 
 
 class Sorting(NamedTuple):
@@ -31,7 +33,7 @@ def put(items: Array, place: int, item: Array, weight: float) -> None:
 
 @inlined
 def move(items: Array, start: int, end: int, to: int) -> None:
-    whole = items.view(np.complex128)  # an item in one load, where a record is copied a field at a time
+    whole = items.view(WHOLE_ITEM)
     for i in range(end - start):
         whole[np.uint64(to + i)] = whole[np.uint64(start + i)]
 
@@ -91,7 +93,7 @@ def partition(stack: Array, start: int, end: int, branches: int, sorting: Sortin
         # The usual case, whose counters fit in registers: through memory, each row would wait for the one before.
         if end + count > len(stack):
             return False
-        left, right, whole = start, end, stack.view(np.complex128)
+        left, right, whole = start, end, stack.view(WHOLE_ITEM)
         for i in range(count):
             way = int(np.int64(ways[i]))
             whole[np.uint64(left + way * (right - left))] = whole[np.uint64(start + i)]

@@ -4,9 +4,9 @@ Leaves are numbered left to right, and every row starts at leaf 0. Each split, p
 at its first leaf and pass its test to the first leaf of its right side. Values are first turned into bytes, so that a
 block's leaves stay in a few vector registers, and nothing branches on the data.
 
-A number fills one byte column for each CUTS_A_COLUMN of its cuts: how many of those it is above, or BLANK. A category
-fills one for each eight levels, with a bit a level. Every test is `byte & mask > operand`. For a number, the mask keeps
-the bit of BLANK if blanks go right.
+Every test is `byte & mask > operand`. A number fills one byte column for each CUTS_A_COLUMN of its cuts: how many of
+those it is above, or BLANK, whose bit the mask keeps if blanks go right. A category's bytes are looked up by level, and
+its tests ask whether any bit of the mask is set.
 """
 
 from typing import NamedTuple
@@ -16,19 +16,23 @@ import numpy as np
 from ballast.arrays import Array, Bools, Floats, Ints
 from ballast.kernels import lanes
 from ballast.kernels.jit import inlined, kernel
-from ballast.kernels.nodes import LEAF
+from ballast.kernels.nodes import LEAF, level_among
 from ballast.kernels.ranks import rank_among
 
 BLOCK = lanes.BYTE_LANES
 MAX_LEAVES = 256
 CUTS_A_COLUMN, BLANK = 127, 128
+INPUT = np.dtype([(field, "<i8") for field in ("feature", "first_column", "columns", "start", "cuts", "levels")])
+"""A feature as a number, with a count of `cuts`, or as a category, with one of `levels`. These begin at `start` in the
+plan's table of them."""
 STEP = np.dtype([("column", "<u4"), ("mask", "u1"), ("operand", "u1"), ("source", "u1"), ("target", "u1")], align=True)
 
 
 class Plan(NamedTuple):
-    inputs: Ints
-    """For each feature in use: its place, its range of byte columns, and its range of `cuts`, empty for a category."""
+    inputs: Array
     cuts: Floats
+    level_bytes: Array
+    """By byte column, then by level. The last level stands for blanks and all greater ones."""
     steps: Array
     step_starts: Ints
     leaf_starts: Ints
@@ -53,24 +57,24 @@ def number_leaves(nodes: Array, mirrored: Bools) -> tuple[Ints, Ints]:
 
 
 @inlined
-def to_bytes(rows: Floats, inputs: Ints, cuts: Floats, block: Array, values: Floats, ranks: Ints) -> None:
-    for own in inputs:
-        feature, first, columns = np.uint64(own[0]), own[1], own[2] - own[1]
+def to_bytes(rows: Floats, plan: Plan, block: Array, values: Floats, ranks: Ints) -> None:
+    for own in plan.inputs:
+        start, levels, out = own["start"], own["levels"], block[own["first_column"] * BLOCK :]
         for i in range(len(rows)):
-            values[i] = rows[i, feature]
-        if own[3] == own[4]:
-            for column in range(first, first + columns):
-                lanes.store(block, column * BLOCK, lanes.repeat_byte(0))
+            values[i] = rows[i, np.uint64(own["feature"])]
+        if levels:
             for i in range(len(rows)):
-                if 0 <= values[i] < 8 * columns:
-                    level = int(values[i])
-                    block[np.uint64((first + (level >> 3)) * BLOCK + i)] = 1 << (level & 7)
+                ranks[i] = level_among(values[i], levels)
+            for column in range(own["columns"]):
+                table = plan.level_bytes[start + column * levels :]
+                for i in range(len(rows)):
+                    out[np.uint64(column * BLOCK + i)] = table[np.uint64(ranks[i])]
             continue
-        rank_among(cuts[own[3] : own[4]], values[: len(rows)], ranks)
-        for column in range(columns):
+        rank_among(plan.cuts[start : start + own["cuts"]], values[: len(rows)], ranks)
+        for column in range(own["columns"]):
             for i in range(len(rows)):
                 rank = min(max(ranks[i] - column * CUTS_A_COLUMN, 0), CUTS_A_COLUMN)
-                block[np.uint64((first + column) * BLOCK + i)] = BLANK if np.isnan(values[i]) else rank
+                out[np.uint64(column * BLOCK + i)] = BLANK if np.isnan(values[i]) else rank
 
 
 @inlined
@@ -97,14 +101,16 @@ def add_trees(block: Array, count: int, plan: Plan, slots: Ints, leaves: Array, 
 @kernel
 def sweep(rows: Floats, plan: Plan, slots: Ints, out: Floats) -> None:
     """Add each tree's output to `out`, from column slots[tree] on, in tree order."""
-    columns = plan.inputs[-1, 2] if len(plan.inputs) else 0
+    columns = 0
+    for own in plan.inputs:
+        columns += own["columns"]
     room = np.empty((1 + columns) * BLOCK + lanes.CACHE_LINE, np.uint8)
     leaves = room[lanes.to_cache_line(room) :]
     block, sums = leaves[BLOCK:], np.empty((out.shape[1], BLOCK))
     values, ranks = np.empty(BLOCK), np.empty(BLOCK, np.int64)
     for first in range(0, len(rows), BLOCK):
         count = min(BLOCK, len(rows) - first)
-        to_bytes(rows[first : first + count], plan.inputs, plan.cuts, block, values, ranks)
+        to_bytes(rows[first : first + count], plan, block, values, ranks)
         for output in range(out.shape[1]):
             for i in range(count):
                 sums[output, i] = out[first + i, output]

@@ -15,6 +15,7 @@ from ballast.scoring.part import Part
 from ballast.scoring.sweep_plan import plan_sweep
 
 ROWS_WORTH_A_SWEEP = 16
+"""Or a march. Fewer rows descend, which needs nothing prepared."""
 FEATURES_A_TREE = 10
 """With more, turning a row into keys costs more than a march saves."""
 
@@ -40,7 +41,7 @@ class Forest(Part):
         if is_batch and self.sweep_plan is not None:
             sweep(rows, self.sweep_plan, self.slots, out)
         elif is_batch and rows.shape[1] <= FEATURES_A_TREE * len(self.roots) and self.packed is not None:
-            march(rows, self.roots, self.slots, *self.packed, self.values, out)
+            march(rows, self.packed, self.roots, self.slots, self.values, out)
         else:
             descend(rows, self.roots, self.slots, self.nodes, self.levels, self.weights, self.values, out)
         return out
