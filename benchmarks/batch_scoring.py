@@ -88,7 +88,10 @@ def boosted(table, rounds, leaves):
 
 
 def deep(table, peer):
-    """scikit-learn reads a category's codes as numbers. Where there are any, Ballast's own forest is timed too."""
+    """scikit-learn reads a category's codes as numbers. Where there are any, Ballast's own forest is timed too.
+
+    The conversion to ONNX loses the way that blanks go, so the values are checked against scikit-learn's.
+    """
     sample, new = table.simulated()
     forest = peer(100, random_state=0, n_jobs=-1).fit(sample.values, sample.labels).set_params(n_jobs=1)
     same = scikit_learn.frozen(forest)
