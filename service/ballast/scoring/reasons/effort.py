@@ -24,7 +24,7 @@ def scoring_seconds(part: Part) -> float:
 def _nanoseconds(part: Part) -> float:
     match part:
         case Forest():
-            return 4 * len(part.roots) * float(np.log2(len(part.nodes) / len(part.roots)))
+            return 2 * len(part.roots) * float(np.log2(len(part.nodes) / len(part.roots)))
         case Linear() | Curves():
             return len(part.categorical) * (5 + len(part.intercept) / 2)
         case NormalEvidence():
