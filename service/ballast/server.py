@@ -1,4 +1,4 @@
-"""Start the service: migrate, start the worker, load the kernels, listen."""
+"""Start the service: migrate, load the kernels, start the worker, listen."""
 
 import sys
 from collections.abc import Callable
@@ -38,6 +38,8 @@ def serve(settings: Settings, host: str, port: int, beside: Callable[[Service, s
     store = Store(settings)
     migrate(store)
     store.files.remove_abandoned_scratch()
+    with loading():  # before any child starts, or on a first start each would compile the same kernels
+        warm_up()
     service = Service.on(store, settings, _key(settings, store))
     config = uvicorn.Config(
         create_app(service),
@@ -56,7 +58,6 @@ def serve(settings: Settings, host: str, port: int, beside: Callable[[Service, s
         if settings.workers:
             stack.enter_context(supervised_worker(settings, service.queue.bell))
         with loading():
-            warm_up()
             service.serving.refresh()
         socket.listen(config.backlog)
         address = f"http://{f'[{host}]' if ':' in host else host}:{socket.getsockname()[1]}"
