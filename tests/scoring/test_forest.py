@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from ballast.kernels.descend import descend
 from ballast.kernels.march import march
 from ballast.kernels.nodes import EVERY_BRANCH, LEAF, NODE
+from ballast.kernels.ranks import bin_rows
 from ballast.kernels.sweep import sweep
 from ballast.methods.learners.forests import ExtraTrees
 from ballast.methods.learners.quinlan import C45
@@ -159,3 +160,11 @@ def test_a_batch_shares_its_blanks_as_one_row_does():
     forest = joined(trees, [0.5, 0.5], [0, 0])
     for rows in (values[:, :3].copy(), np.nan_to_num(values[:, :3])):
         np.testing.assert_array_equal(forest(rows), walked(forest, rows))
+
+
+def test_ranks_among_any_number_of_cuts():
+    values = np.arange(-1.0, 80, 0.5)[:, None]
+    for count in range(70):
+        cuts, ranks = np.arange(count + 1.0), np.empty(values.shape, np.uint16)
+        bin_rows(values, np.array([False]), np.array([0, count + 1]), cuts, ranks)
+        np.testing.assert_array_equal(ranks, np.searchsorted(cuts[:count], values))

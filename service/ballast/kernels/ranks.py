@@ -6,20 +6,31 @@ from ballast.arrays import Array, Floats, Ints
 from ballast.kernels.jit import inlined, kernel
 
 BLOCK = 256
+FIRST_PARTS = 8
 
 
 @inlined
 def rank_among(cuts: Floats, values: Floats, ranks: Array) -> None:
-    """ranks[i] = how many cuts are below values[i]. All the searches halve in step, so that they vectorise."""
-    for i in range(len(values)):
-        ranks[i] = 0
-    remaining = len(cuts)
-    while remaining > 0:
-        step = (remaining + 1) // 2
+    """ranks[i] = how many cuts are below values[i]. All the searches go in step, so that they vectorise.
+
+    They begin by comparing with a few evenly spaced cuts, which costs less than one step that must look its cut up.
+    Each later step is a shift, since a product would compile to a mispredicted branch where it is not vectorised.
+    """
+    if not len(cuts):
         for i in range(len(values)):
-            rank = ranks[i]
-            ranks[i] = rank + step * (cuts[np.uint64(rank + step - 1)] < values[i])
-        remaining -= step
+            ranks[i] = 0
+        return
+    last, bits = len(cuts) - 1, 0
+    while FIRST_PARTS << bits <= len(cuts):
+        bits += 1
+    for i in range(len(values)):
+        passed = 0
+        for part in range(1, FIRST_PARTS):
+            passed += cuts[np.uint64(min((part << bits) - 1, last))] < values[i]
+        ranks[i] = min(passed << bits, len(cuts) + 1 - (1 << bits))
+    for bit in range(bits - 1, -1, -1):
+        for i in range(len(values)):
+            ranks[i] += (cuts[np.uint64(ranks[i] + (1 << bit) - 1)] < values[i]) << bit
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Score many rows with small two-way trees, without walking down them.
 
 Leaves are numbered left to right, and every row starts at leaf 0. Each split, parents first, moves the rows that stand
-at its first leaf and pass its test to the first leaf of its right side. Values are first turned into bytes, so that a
+at its first leaf and pass its test to the first leaf of its right side. Values are first ranked into bytes, so that a
 block's leaves stay in a few vector registers, and nothing branches on the data.
 
 Every test is `byte & mask > operand`. A number fills one byte column for each CUTS_A_COLUMN of its cuts: how many of

@@ -41,6 +41,7 @@ def warm_up() -> None:
     Trees(Addend(stump, first, np.eye(2)), stump, 1)(cell, first)
     for part in (
         forest,
+        weighted_mean([stump] * 2, [1.0] * 2),  # too few trees for a sweep, so they march
         Softmax(curves, 2),
         PairwiseCoupling(Softmax(line, 2), pair, 2),
         Softmax(NormalEvidence(line, first, np.ones((2, 1)), np.ones((2, 1))), 2),
