@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock --editable
+FRESH := service/ballast/kernels/__pycache__/fresh
 
 .PHONY: demo test test-slow lint kernels faults bench lock
 
-demo: .venv/.runtime
+demo: .venv/.runtime $(FRESH)
 	$(BIN)/ballast demo
 
 test: .venv/.dev
@@ -21,7 +22,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 # Once, or every process that the first tests start would compile them for itself.
-kernels: .venv/.dev
+kernels: .venv/.dev $(FRESH)
 	$(BIN)/python -m compileall -q service
 	$(BIN)/python -c "from ballast.training.warm_up import warm_up; warm_up()"
 
@@ -38,6 +39,10 @@ bench: .venv/.dev .venv/.bench .venv-mlserver/bin/mlserver .venv-bentoml/bin/ben
 lock:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
+
+# numba notices a change in a cached kernel's own file, but not in the helpers that it calls.
+$(FRESH): $(wildcard service/ballast/kernels/*.py)
+	rm -rf $(@D) && mkdir $(@D) && touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -178,3 +178,11 @@ def test_c45_is_j48_on_keels_folds():
         print(f"{kind}: {sum(close[kind])} of {len(reference)} within 0.01; {ours:.2f} leaves against {wekas:.2f}")
         assert np.mean(close[kind]) >= 0.9
         assert ours == pytest.approx(wekas, rel=0.1)
+
+
+def test_id3_does_not_split_parts_of_rows_without_end():
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random((300, 12)) < 0.4, np.nan, rng.integers(8, size=(300, 12)))
+    tree = Id3().fit(sample_of(values, rng.integers(2, size=300), [8] * 12), run())
+    assert (tree.weights.sum(axis=1)[tree.nodes["feature"] != LEAF] >= 2 - 1e-4).all()
+    assert 1 < leaves(tree) < 300 * 8

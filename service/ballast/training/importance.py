@@ -37,8 +37,8 @@ def with_importance(model: Model, problem: Problem, rng: np.random.Generator) ->
 
 def _least_seconds(model: Model, problem: Problem) -> float:
     """Of the job, from shapes alone. A fit costs many times the scoring of its rows, unless it only stores them."""
-    scorings = 1 if problem.plan.training.recipe.keeps_rows else 5 * (problem.plan.fold_count + 1)
-    return 0.2 + 2e-7 * problem.values.size + scorings * len(problem.values) * scoring_seconds(model.predictor)
+    scorings = 1 if problem.plan.training.recipe.keeps_rows else 3 * (problem.plan.fold_count + 1)
+    return 0.1 + 2e-7 * problem.values.size + scorings * len(problem.values) * scoring_seconds(model.predictor)
 
 
 def _by_turns(order: Ints, labels: Ints, count: int) -> Ints:

@@ -26,7 +26,6 @@ from ballast.scoring.part import Part
 
 VOTE_FLOOR = 0.05
 """As a share of each class's prevalence."""
-TREES_AT_ONCE = 20
 
 
 @dataclass(frozen=True)
@@ -82,14 +81,13 @@ def _in_stages(learner: GradientBoosting, stages: tuple[float, ...], sample: Sam
 
 
 def _extra_trees(sample: Sample, sizes: Sizes, run: Run) -> list[Part]:
-    learner = ExtraTrees(columns=_columns_a_split(sizes), min_leaf=sizes.min_leaf)
-    forest = _in_batches(lambda trees, own: learner.model_copy(update={"trees": trees}).fit(sample, own), sizes, run)
+    forest = ExtraTrees(trees=sizes.trees, columns=_columns_a_split(sizes), min_leaf=sizes.min_leaf).fit(sample, run)
     return [Log(forest, VOTE_FLOOR * sample.class_weights / sample.weights.sum())]
 
 
 def _balanced_forest(sample: Sample, sizes: Sizes, run: Run) -> list[Part]:
     tree = ExtraTrees(trees=1, columns=_columns_a_split(sizes), min_leaf=sizes.min_leaf)
-    forest = _in_batches(lambda trees, own: BalancedRandomForest(members=trees).fit(tree, sample, own), sizes, run)
+    forest = BalancedRandomForest(members=sizes.trees).fit(tree, sample, replace(run, journal=Journal()))
     # Each tree met equal numbers of each class, whatever they weigh.
     floors = np.full(sizes.classes, VOTE_FLOOR / sizes.classes)
     return [WeightedSum([Log(forest, floors), Constant(np.log(sample.class_counts))], [1.0, 1.0])]
@@ -97,16 +95,6 @@ def _balanced_forest(sample: Sample, sizes: Sizes, run: Run) -> list[Part]:
 
 def _columns_a_split(sizes: Sizes) -> int:
     return max(1, round(min(0.4 * sizes.features, 2 * sizes.features**0.5)))
-
-
-def _in_batches(fit: Callable[[int, Run], Part], sizes: Sizes, run: Run) -> Part:
-    counts = [len(own) for own in np.array_split(np.arange(sizes.trees), -(-sizes.trees // TREES_AT_ONCE))]
-    forests = [
-        fit(trees, replace(run.part(place, len(counts)), journal=Journal()))
-        for place, trees in enumerate(counts)
-        if not (place and run.out_of_time())
-    ]
-    return weighted_mean(forests, counts[: len(forests)])
 
 
 def _network(sample: Sample, sizes: Sizes, run: Run) -> list[Part]:

@@ -58,6 +58,8 @@ class Bagged(Ensemble):
         rows = int(self.counts_after(sample.class_counts).sum())
         work = batches(self.members, rows if together else ROWS_A_BATCH)
         for index, members in enumerate(work):
+            if index and run.out_of_time():
+                break
             own = run.member_in_turn(index, len(work))
             places = self.draw(sample, members, own.rng)
             first = self.resampled(sample, sample.take(places[0]), own)

@@ -27,8 +27,9 @@ class RandomTrees(GiniTrees):
         parts = [
             self.fit_trees(sample, places[np.array(trees) // self.trees], run.part(index, len(work)))
             for index, trees in enumerate(work)
+            if not (index and run.out_of_time())
         ]
-        return weighted_mean(parts, [len(trees) for trees in work])
+        return weighted_mean(parts, [len(trees) for trees in work[: len(parts)]])
 
 
 class RandomForest(RandomTrees):

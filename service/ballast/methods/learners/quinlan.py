@@ -48,7 +48,8 @@ class Id3(Trees):
     """One tree by information gain, with a branch a level and no pruning. Simple to read, and quick to overfit.
 
     Numbers are first cut into ten ranges of equal frequency, unless the recipe's `discretize` says otherwise. A blank
-    goes down every branch in part, and a branch that no row took answers as its parent does.
+    goes down every branch in part, but a split needs a whole row's weight in two of its branches. A branch that no row
+    took answers as its parent does.
     """
 
     name: Literal["id3"] = "id3"
@@ -58,4 +59,6 @@ class Id3(Trees):
         return EqualFrequency()
 
     def fit(self, sample: Sample, run: Run) -> Part:
-        return self.grow(sample, every_place(sample), run, GAIN, min_leaf=0).frozen()
+        # Parts of rows could be split without end, each time into as many parts as there are levels.
+        one_row = sample.weights.min(where=sample.weights > 0, initial=sample.weights.max())
+        return self.grow(sample, every_place(sample), run, GAIN, min_leaf=one_row).frozen()
