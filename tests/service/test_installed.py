@@ -1,5 +1,6 @@
 """The demo, run from a built wheel outside the checkout."""
 
+import compileall
 import json
 import os
 import re
@@ -15,6 +16,7 @@ import ballast
 from ballast.api.predict import Predictions
 from ballast.demo.payments import simulate_payments
 from tests.server import BALLAST, ok, running_server
+from tests.service.generated import OPERATIONS, try_generated_requests
 from tests.support import ROOT
 
 
@@ -29,6 +31,7 @@ def demo(tmp_path_factory):
         shutil.copytree(cache, folder / "site/ballast/kernels/__pycache__")
     for source in kernels.glob("*.py"):
         shutil.copystat(source, folder / "site/ballast/kernels" / source.name)
+    compileall.compile_dir(folder / "site", quiet=1)  # as pip does
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(folder / "site"))
         with running_server(folder, "demo", admin_key="") as server:
@@ -133,3 +136,9 @@ def test_the_commands_of_the_fraud_scoring_page_run_in_order(demo):
     assert prediction["action"] != "approve"
     assert len(prediction["reasons"]) == 5
     assert [own["change"] for own in replies[-2]["items"][:2]] == ["rolled back", "switched"]
+
+
+# Last, since they change what the demo made.
+@pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.label)
+def test_no_request_gets_a_server_error_or_a_reply_outside_the_schema(demo, operation):
+    try_generated_requests(demo, operation)

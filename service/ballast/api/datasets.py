@@ -70,8 +70,15 @@ async def upload_dataset(service: TheService, attempt: TheAttempt, request: Requ
     with service.store.files.scratch() as path:
         name, fields = await multipart.receive_form(request, path)
         options = validated(ReadingOptions, fields)
-        reply = await service.helpers.run_aside(ingest, DatasetRow.new_id(), name, path, options, attempt)
+        reply = await service.helpers.run_aside(ingest_and_delete, name, path, options, attempt)
     return WrittenJson(reply, 201)
+
+
+def ingest_and_delete(desk: HelpersDesk, name: str, path: Path, options: ReadingOptions, attempt: Attempt) -> str:
+    """Deleting a large file would hold up the API's process."""
+    reply = ingest(desk, DatasetRow.new_id(), name, path, options, attempt)
+    path.unlink()
+    return reply
 
 
 def ingest(desk: HelpersDesk, identifier: str, name: str, path: Path, options: ReadingOptions, attempt: Attempt) -> str:
@@ -82,7 +89,6 @@ def ingest(desk: HelpersDesk, identifier: str, name: str, path: Path, options: R
     row = attempt.once(
         desk.store, DatasetRow, lambda: row, lambda new: datasets.add_dataset(desk.store, new, path, options, limits)
     )
-    path.unlink()  # Deleting a large file would hold up the API's process.
     return Dataset.model_validate(row).model_dump_json()
 
 

@@ -3,9 +3,9 @@
 import itertools
 import os
 
-import pytest
 import schemathesis
-from hypothesis import Phase, settings
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
@@ -15,27 +15,16 @@ from schemathesis.specs.openapi.checks import (
 
 from ballast.api import examples
 from ballast.api.app import routes
-from tests.server import KEY, ok, running_server
+from tests.server import ok
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
-EXAMPLES = int(os.environ.get("BALLAST_SCHEMA_EXAMPLES", 0))
+EXAMPLES = int(os.environ.get("BALLAST_SCHEMA_EXAMPLES", 8))
 IDS = {"datasets": examples.DATASET, "jobs": examples.JOB, "models": examples.TREE}
 FIELDS = {"dataset": examples.DATASET, "target": examples.TARGET, "model": examples.MODEL, "challenger": examples.TREE}
 TURNS = itertools.count()
 
-schema = schemathesis.openapi.from_dict(routes().openapi())
-schema.config.generation.update(modes=list(schemathesis.GenerationMode))
-schema.config.phases.coverage.enabled = False  # it sends hundreds of requests for each method of a recipe
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    with running_server(tmp_path_factory.mktemp("schema"), "demo", job_time_limit=120) as server:
-        server.wait_for_output("Still serving")
-        yield server
-        deployment = ok(server.get(f"/deployments/{examples.DEPLOYMENT}"))
-        assert (deployment["model"], deployment["challenger"]) == (examples.MODEL, examples.TREE)
-        ok(server.get(f"/deployments/{examples.DEPLOYMENT}/events/{examples.EVENT}"))
+# Schemathesis's own parametrization gives every route one test id, of which pytest-xdist runs only the first.
+OPERATIONS = [found.ok() for found in schemathesis.openapi.from_dict(routes().openapi()).get_all_operations()]
 
 
 def aim(case, demo):
@@ -56,11 +45,14 @@ def aim(case, demo):
         ok(demo.post("/predict", json=event))
 
 
-@schema.parametrize()
-@settings(max_examples=EXAMPLES or 3, phases=[Phase.explicit, Phase.generate])
-def test_no_request_gets_a_server_error_or_a_reply_outside_the_schema(demo, case):
-    aim(case, demo)
-    reply = case.call(base_url=str(demo.base_url), headers={"Authorization": f"Bearer {KEY}"})
-    if reply.status_code == 202:
-        demo.post(f"/jobs/{reply.json()['id']}/cancel")
-    case.validate_response(reply, checks=CHECKS)
+def try_generated_requests(demo, operation):
+    @given(st.one_of([operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]))
+    @settings(max_examples=EXAMPLES, phases=[Phase.generate])
+    def check(case):
+        aim(case, demo)
+        reply = case.call(base_url=str(demo.base_url), headers={"Authorization": demo.headers["Authorization"]})
+        if reply.status_code == 202:
+            demo.post(f"/jobs/{reply.json()['id']}/cancel")
+        case.validate_response(reply, checks=CHECKS)
+
+    check()
