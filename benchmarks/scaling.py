@@ -51,7 +51,8 @@ def measured(server, work):
 def costs(rows, names):
     content, found = frame_of(*TABLE.table()).head(rows).write_csv().encode(), {}
     with warm_server() as server:
-        *found["upload"], dataset = measured(server, lambda: server.upload(content))
+        uploads = [measured(server, lambda: server.upload(content)) for _ in range(3)]
+        *found["upload"], dataset = sorted(uploads)[1]
         model = server.train(dataset, recipe=RECIPES["gradient_boosting of 50"], validation="holdout")["model"]
         table = {"dataset": dataset}
         calls = {

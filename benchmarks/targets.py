@@ -1,4 +1,4 @@
-"""Learners, resamplers and ensembles on 30 numbers at stated sizes, with the peer run to its end.
+"""Learners, resamplers and ensembles on 30 numbers at stated sizes, with the peer given up to half a minute.
 
 Name methods as arguments to run only those.
 """
@@ -11,7 +11,7 @@ from benchmarks.peers.estimators import SAMPLERS
 from benchmarks.shapes import Shape
 from tests.support import frame_of
 
-PATIENCE = 60
+PATIENCE = 30
 LEARNERS = "cart", "random_forest", "extra_trees", "knn", "gradient_boosting", "mlp", "linear svm", "logistic"
 ENSEMBLES = "under_bagging", "balanced_random_forest", "easy_ensemble", "rusboost"
 ROWS = {

@@ -9,6 +9,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
+from ballast.kernels.grow import ROWS_IN_CACHE
 from ballast.kernels.nodes import LEAF
 from ballast.methods.learners.cart import Cart
 from ballast.methods.learners.forests import ExtraTrees, RandomForest
@@ -188,3 +189,9 @@ def test_a_large_forest_shows_progress_and_its_batches_weigh_by_their_trees(monk
     assert len(steps) == 3
     leaves = forest.nodes[forest.nodes["feature"] == LEAF]
     np.testing.assert_allclose(forest.values[leaves["start"]].sum(axis=1), 0.1)
+
+
+def test_a_tree_too_large_for_the_cache_still_fits_every_row():
+    values = np.random.default_rng(0).integers(40, size=(ROWS_IN_CACHE + 5000, 3)).astype(float)
+    labels = (values @ [1, 2, 3] % 11 < 2).astype(int)
+    np.testing.assert_array_equal(Cart().fit(sample_of(values, labels), run())(values).argmax(axis=1), labels)

@@ -20,11 +20,13 @@ from ballast.kernels.partition import (
     sorting_for,
     with_room,
 )
-from ballast.kernels.tree_codes import TILE, copy_to_columns, copy_to_runs
+from ballast.kernels.tree_codes import TILE, copy_to_columns, copy_to_runs, gather
 
 NODES, LEVELS, WAITING = range(3)
 FIRST_CELLS = 2**21
 """The most class weights that there is room for at first."""
+ROWS_IN_CACHE, GATHERED_SHARE = 2**17, 16
+"""In a tree of more rows, a node with at most one in so many of them has its rows gathered."""
 
 
 class Growing(NamedTuple):
@@ -37,6 +39,8 @@ class Growing(NamedTuple):
     """How many NODES, LEVELS and WAITING there are."""
     widest: int
     """The most nodes or levels that one split can add."""
+    spare: int
+    """Where the room for gathered rows begins, in each column of the tree's own codes. Runs have none."""
 
 
 @kernel
@@ -62,7 +66,7 @@ def grow(
     by_row, stack = np.zeros(len(codes), ITEM), np.empty(2 * most + 1, ITEM)
     abreast = LANES if in_runs else 1  # features side by side in each strip of the tree's own codes
     sorting, strips = sorting_for(most, max(widest, classes)), -(-codes.shape[1] // abreast)
-    memory = np.empty(LANES + 2 * TILE + strips * abreast * most, np.uint16)
+    memory = np.empty(LANES + 2 * TILE + strips * (LANES * most if in_runs else _with_spare(most)), np.uint16)
     tiles, cells = memory[to_cache_line(memory) :], memory[to_cache_line(memory) + 2 * TILE :]
     room = 1 + widest + min(2 * most * len(places), FIRST_CELLS // classes)
     nodes, class_weights, waiting = np.empty(room, NODE), np.empty((room, classes)), np.empty((room, 4), np.int32)
@@ -70,7 +74,8 @@ def grow(
     counts = np.zeros(3, np.int64)
     for tree in range(len(places)):
         count = distinct(rows, labels, weights, places[tree], by_row, stack)
-        own_codes = cells[: strips * abreast * count].reshape(strips, abreast * count)
+        width = LANES * count if in_runs else _with_spare(count)
+        own_codes = cells[: strips * width].reshape(strips, width)
         if in_runs:
             copy_to_runs(codes, stack[:count], own_codes)
         else:
@@ -85,12 +90,17 @@ def grow(
                 waiting = with_room(waiting, room)
             if counts[LEVELS] + widest > len(levels):
                 levels = with_room(levels, counts[LEVELS] + widest)
-            growing = Growing(nodes, class_weights, levels, waiting, counts, widest)
+            growing = Growing(nodes, class_weights, levels, waiting, counts, widest, abreast * count)
             if not split_nodes(own_codes, stack, growing, bins, growth, scratch, cuts, sorting):
                 stack = with_room(stack, len(stack))
     nodes, class_weights = nodes[: counts[NODES]].copy(), class_weights[: counts[NODES]]
     send_unmet_blanks_with_most(nodes, class_weights)
     return nodes, class_weights, levels[: counts[LEVELS]].copy(), roots
+
+
+@inlined
+def _with_spare(rows: int) -> int:
+    return rows + rows // GATHERED_SHARE * (rows > ROWS_IN_CACHE)
 
 
 @lean
@@ -108,21 +118,25 @@ def split_nodes(
 
     `codes` is the tree's own copy: in runs of features for random cuts, else in columns.
     """
-    nodes, class_weights, levels, waiting, counts, widest = growing
+    nodes, class_weights, levels, waiting, counts, widest, spare = growing
+    in_runs = growth.criterion == RANDOM_CUTS
     while counts[WAITING] and counts[NODES] + widest < len(nodes) and counts[LEVELS] + widest <= len(levels):
         top = waiting[counts[WAITING] - 1]
         index, depth, start, end = top[0], top[1], top[2] + 0, top[3] + 0
         node = node_of(stack[start:end], class_weights[index], scratch.labels)
-        if len(node.labels) < 2 or depth >= growth.max_depth:
+        is_leaf = len(node.labels) < 2 or depth >= growth.max_depth
+        # A subtree is finished before the next is begun, so one at a time needs the room.
+        if not is_leaf and end - start <= codes.shape[1] - spare and stack[start]["row"] < spare:
+            gather(codes, node.items, spare)
+        if is_leaf:
             split = no_split()
-        elif growth.criterion == RANDOM_CUTS:
+        elif in_runs:
             split = random_cuts.choose_split(codes, node, bins, growth, scratch, cuts)
         elif growth.criterion == GINI:
             split = gini.choose_split(codes, node, bins, growth, scratch)
         else:
             split = entropy.choose_split(codes, node, bins, growth, scratch)
         if split.feature != LEAF:
-            in_runs = growth.criterion == RANDOM_CUTS
             column = codes[split.feature // LANES, split.feature % LANES :] if in_runs else codes[split.feature]
             route(column, node.items, split, bins, scratch, sorting.ways)
             if not partition(stack, start, end, split.branches, sorting):

@@ -4,6 +4,8 @@ Both layouts read LANES cells at a time, so `codes` has that many spare after it
 is its place in the copy.
 """
 
+import numpy as np
+
 from ballast.arrays import Array
 from ballast.kernels import lanes
 from ballast.kernels.jit import inlined
@@ -38,6 +40,16 @@ def copy_to_columns(codes: Array, items: Array, columns: Array, room: Array) -> 
             columns[feature, i] = codes[items[i]["row"], feature]
     for i in range(len(items)):
         items[i]["row"] = i
+
+
+@inlined
+def gather(columns: Array, items: Array, first: int) -> None:
+    """Copy a node's rows side by side, from place `first` on, so that its subtree stays in cache too."""
+    for column in columns:
+        for i in range(len(items)):
+            column[np.uint64(first + i)] = column[items[i]["row"]]
+    for i in range(len(items)):
+        items[i]["row"] = first + i
 
 
 @inlined
