@@ -10,7 +10,7 @@ from benchmarks.methods import bench
 from benchmarks.routes import compare_routes
 from benchmarks.shapes import SHAPES
 
-LEAST_PATIENCE, MOST_PATIENCE = 1.0, 15.0
+LEAST_PATIENCE, MOST_PATIENCE = 1.0, 12.0
 
 
 def patience(ours, goal):

@@ -50,9 +50,11 @@ MATCHING_SETTINGS = {
     "mlp": {"hidden": [16], "epochs": 30},
     "smote_bagging": {"members": 10},
     "over_bagging": {"members": 10},
+    "stacking": {"folds": 2},
+    "smoteboost": {"members": 10},
     "wrapper": {"budget": 60},
 }
-"""Ballast's, where its defaults differ from the peer's here."""
+"""Ballast's, where they differ from its defaults: to match the peer here, or to keep the run short."""
 
 
 def estimators(values, level_counts):
@@ -102,7 +104,7 @@ def estimators(values, level_counts):
         # It stops at its first member that is no better than chance, often the second, so it may do far less work.
         "rusboost": filled(ensemble.RUSBoostClassifier(tree, n_estimators=40)),
         "voting": VotingClassifier(members, voting="soft"),
-        "stacking": StackingClassifier(members),
+        "stacking": StackingClassifier(members, cv=2),
         "ovo": multiclass.OneVsOneClassifier(tree),
         "ova": multiclass.OneVsRestClassifier(tree),
         "ecoc": multiclass.OutputCodeClassifier(tree, code_size=3.4),
