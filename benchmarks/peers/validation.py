@@ -45,7 +45,8 @@ def _fit(path, name, train, test):
         return None
     if labels.max() == 1:
         return roc_auc_score(truth, scores[:, -1])
-    return np.mean([roc_auc_score(truth == label, scores[:, label]) for label in np.unique(truth)])
+    by_class = dict(zip(model.classes_, scores.T, strict=True))  # a resampler may have removed a class
+    return np.mean([roc_auc_score(truth == label, by_class.get(label, 0 * truth)) for label in np.unique(truth)])
 
 
 class Peer:

@@ -23,7 +23,9 @@ from ballast.settings import Settings
 from ballast.store import workers
 from ballast.store.database import Store
 
-POLL_SECONDS = 0.025
+POLL_SECONDS, IDLE_POLL_SECONDS = 0.025, 0.25
+"""Polling takes a twentieth of a core, so a worker with a bell does less of it when it has had no work for a while."""
+IDLE_SECONDS = 1.0
 SPARE_LANE_SECONDS = 0.25
 BEAT_SECONDS = 1.0
 TIDY_SECONDS = 10.0
@@ -53,7 +55,8 @@ def work(
     )
     DBOS(config=config)
     logging.getLogger("dbos").handlers, logging.getLogger("dbos").propagate = [], True  # as JSON, like the rest
-    housekeeping = Housekeeping(store, heartbeat.worker, workflows.register(store, lane))
+    running = workflows.register(store, lane)
+    housekeeping = Housekeeping(store, heartbeat.worker, running)
     DBOS.launch()
     slots = Slots(store, settings.workers)
     spare_lane = SpareLane(store, settings, lambda seconds: lane.busy_for(seconds) >= slots.in_use)
@@ -62,12 +65,14 @@ def work(
     _repeat(housekeeping.tidy, TIDY_SECONDS)
     _repeat(slots.agree, BEAT_SECONDS)
     _repeat(spare_lane.serve, SPARE_LANE_SECONDS)
-    next_beat, bell = 0.0, bell or Bell()
+    next_beat, last_busy, is_alone, bell = 0.0, time.monotonic(), bell is None, bell or Bell()
     while not signals:
         if time.monotonic() > next_beat:
             _try(heartbeat.beat)
             next_beat = time.monotonic() + BEAT_SECONDS
-        if bell.rang_within(POLL_SECONDS):
+        if bell.rang_within(POLL_SECONDS) or running or is_alone:
+            last_busy = time.monotonic()
+        if time.monotonic() < last_busy + IDLE_SECONDS:
             DBOS.wake_queue(QUEUE)
     _try(heartbeat.leave)
     os._exit(0)  # without waiting for the fits, which end with this process
@@ -79,8 +84,9 @@ class Slots:
     def __init__(self, store: Store, own: int) -> None:
         self._store, self._own, self.in_use = store, own, own
         self._queue = DBOS.register_queue(
-            QUEUE, worker_concurrency=own, polling_interval_sec=POLL_SECONDS, on_conflict="never_update"
+            QUEUE, worker_concurrency=own, polling_interval_sec=IDLE_POLL_SECONDS, on_conflict="never_update"
         )
+        self._queue.set_polling_interval_sec(IDLE_POLL_SECONDS)
 
     def agree(self) -> None:
         fewest = min([self._own, *(worker.slots for worker in workers.alive(self._store))])
