@@ -55,9 +55,9 @@ $(BIN)/pip:
 	$(INSTALL) '.[$*]'
 	touch $@
 
-# MLServer needs an older FastAPI, so it has an environment of its own.
+# MLServer needs an older FastAPI, so it has an environment of its own. Python 3.11's own pip cannot resolve it.
 .venv-mlserver/bin/mlserver:
-	$(PYTHON) -m venv .venv-mlserver
+	$(PYTHON) -m venv --upgrade-deps .venv-mlserver
 	.venv-mlserver/bin/pip install --quiet mlserver==1.7.1 mlserver-sklearn==1.7.1 $$(grep '^scikit-learn=' requirements.lock)
 
 # So have BentoML, for benchmarks.one_row, and AutoGluon, for benchmarks.auto.
