@@ -53,8 +53,14 @@ class Peer:
     def __init__(self):
         os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
         self._context = multiprocessing.get_context("forkserver")
-        self._context.set_forkserver_preload([__name__])
-        self._pool = self._context.Pool(CORES)
+        self._context.set_forkserver_preload([__name__, "benchmarks.methods"])
+        self._start()
+
+    def _start(self):
+        """Waits for the processes, whose imports would otherwise take the cores from whatever is timed next."""
+        ready = self._context.Barrier(CORES + 1)
+        self._pool = self._context.Pool(CORES, ready.wait)
+        ready.wait()
 
     def validate(self, path, name, folds, patience):
         """`folds` are pairs of rows to train on and to test. The work is stopped after `patience` seconds."""
@@ -67,7 +73,7 @@ class Peer:
             areas = [area for area in work.get(patience) if area is not None]
         except multiprocessing.TimeoutError:
             self.close()
-            self._pool = self._context.Pool(CORES)
+            self._start()
             return Outcome(patience, note="peer stopped: the ratio is at least this")
         except (ValueError, RuntimeError):
             return Outcome(None, note="peer failed")
