@@ -84,3 +84,13 @@ def test_logistic_reads_a_level_it_never_met_as_a_blank_and_survives_huge_values
     scores = Logistic().fit(sample, run())(np.array([[1, 0.0], [np.nan, 0.0], [0, 0.0], [0, 1.7e308]]))
     assert scores[0, 1] == scores[1, 1] > scores[2, 1]
     assert scores[3].tolist() == [0, 1]
+
+
+def test_boosting_learns_rare_flags_in_a_large_table():
+    """LightGBM drops a column that is seldom set among the rows by which it places its bins."""
+    rng = np.random.default_rng(0)
+    flagged = rng.permutation(40_000)[:750].reshape(30, 25)
+    values = np.zeros((40_000, 30))
+    values[flagged, np.arange(30)[:, None]] = 1
+    model = GradientBoosting(trees=60, learning_rate=0.3).fit(sample_of(values, values.any(axis=1).astype(int)), run())
+    assert (model(np.eye(30))[:, 1] > model(np.zeros((1, 30)))[0, 1]).all()

@@ -186,3 +186,11 @@ def test_id3_does_not_split_parts_of_rows_without_end():
     tree = Id3().fit(sample_of(values, rng.integers(2, size=300), [8] * 12), run())
     assert (tree.weights.sum(axis=1)[tree.nodes["feature"] != LEAF] >= 2 - 1e-4).all()
     assert 1 < leaves(tree) < 300 * 8
+
+
+@pytest.mark.parametrize("weight", [0.02, 50])
+def test_id3_grows_the_same_tree_whatever_the_unit_of_the_weights(weight):
+    rng = np.random.default_rng(0)
+    table = rng.integers(4, size=(300, 8)).astype(float), rng.integers(2, size=300), [4] * 8
+    plain, weighted = (Id3().fit(sample_of(*table, np.full(300, own)), run()) for own in (1.0, float(weight)))
+    assert leaves(weighted) == leaves(plain) > 100

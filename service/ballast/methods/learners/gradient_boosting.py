@@ -114,8 +114,6 @@ class GradientBoosting(EveryClassLearner):
             "lambda_l2": self.l2,
             "feature_fraction": self.column_share,
             "max_bin": self.max_bins,
-            # Placing the bins by every row takes a quarter of a fit.
-            "bin_construct_sample_cnt": min(max(len(sample) // 4, 40 * self.max_bins, 10_000), 200_000),
             "extra_trees": self.random_cuts,
             "seed": run.draw_seed(),
             # Folds run side by side, and the result must not depend on the machine's cores or timing.

@@ -60,5 +60,6 @@ class Id3(Trees):
 
     def fit(self, sample: Sample, run: Run) -> Part:
         # Parts of rows could be split without end, each time into as many parts as there are levels.
-        one_row = sample.weights.min(where=sample.weights > 0, initial=sample.weights.max())
+        weights = sample.weights / sample.weights.mean()  # as the grower scales them
+        one_row = weights.min(where=weights > 0, initial=weights.max())
         return self.grow(sample, every_place(sample), run, GAIN, min_leaf=one_row).frozen()
