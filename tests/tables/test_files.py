@@ -13,6 +13,7 @@ from ballast.errors import InvalidInputError, TooLargeError
 from ballast.tables import cells
 from ballast.tables.formats import blocks, json_flat, json_records, text
 from ballast.tables.formats.regular import split_regular
+from ballast.tables.formats.source import Source
 from ballast.tables.formats.splitting import Dialect, arrange, tokenize
 from ballast.tables.reading import Limits
 
@@ -156,3 +157,14 @@ def test_a_table_that_spills_to_disk_is_the_same_table(read, monkeypatch, conten
     assert held.cells.shape == shape
     with pytest.raises(InvalidInputError):
         read(content + "1,2,3,4,5,6,7\n")
+
+
+def test_few_cells_of_much_text_also_spill(read, monkeypatch):
+    long, spills, new_path = "a" * 400, [], Source.new_path
+    monkeypatch.setattr(Source, "new_path", lambda source: spills.append(source) or new_path(source))
+    content = f"@relation r\n@attribute x {{{long},b}}\n@attribute y {{c,d}}\n@data\n" + "{1 d}\n" * 200
+    monkeypatch.setattr(blocks, "CELLS_A_BLOCK", 50)
+    held, before = read(content), len(spills)
+    monkeypatch.setattr(blocks, "MOST_TEXT_HELD", 20_000)
+    assert read(content).cells.equals(held.cells)
+    assert len(spills) > 2 * before + 2

@@ -11,7 +11,8 @@ from ballast.tables.formats.source import Source
 from ballast.tables.grid import Block, Rows, text_schema
 
 CELLS_A_BLOCK = 500_000
-MOST_CELLS_HELD = 2**26
+MOST_CELLS_HELD, MOST_TEXT_HELD = 2**26, 2**30
+"""The text can be far larger than its file, as where sparse ARFF or Excel repeats a long value."""
 
 NumberedRow = tuple[int, Sequence[str | None]]
 
@@ -41,7 +42,7 @@ def _block(held: list[NumberedRow], width: int, source: Source, row_word: str) -
 
 def gather(blocks: Iterable[Block], source: Source) -> Rows:
     """A block may be wider than those before it. What memory should not hold goes to disk."""
-    held, spilled, count = list[pl.DataFrame](), list[pl.LazyFrame](), 0
+    held, spilled, fullness = list[pl.DataFrame](), list[pl.LazyFrame](), 0.0
     lines, widths, width = [np.zeros(0, np.uint32)], [np.zeros(0, np.int32)], 0
 
     def spill() -> None:
@@ -54,10 +55,11 @@ def gather(blocks: Iterable[Block], source: Source) -> Rows:
         lines.append(block.lines.astype(np.uint32))
         widths.append(block.widths.astype(np.int32))
         width = max(width, block.cells.width)
-        count += block.cells.height * block.cells.width
-        if count > (MOST_CELLS_HELD / 4 if spilled else MOST_CELLS_HELD):
+        count = block.cells.height * block.cells.width
+        fullness += max(count / MOST_CELLS_HELD, block.cells.estimated_size() / MOST_TEXT_HELD)
+        if fullness > (1 / 4 if spilled else 1):
             spill()
-            count = 0
+            fullness = 0.0
     if spilled and held:
         spill()
     whole = pl.concat(spilled, how="diagonal") if spilled else pl.concat(held or [pl.DataFrame()], how="diagonal")
