@@ -133,7 +133,7 @@ class Bench:
 
 
 def _trained_on(job, test, rows):
-    """The job stores only its test rows. These are as many as it trained on."""
+    """The job stores only its test rows. These are as many as it trained and calibrated on."""
     validation, others = job["request"]["validation"]["name"], np.setdiff1d(np.arange(rows), test)
     if validation == "time_series":
         return others[others % 10 < (test % 10).min()]

@@ -57,7 +57,10 @@ class Tour:
 
         def ours():
             reply = self.server.request(method, path, **request).raise_for_status()
-            return self.server.get(f"/jobs/{reply.json()['id']}?wait=600") if wait else reply
+            if wait:
+                reply = self.server.get(f"/jobs/{reply.json()['id']}?wait=600")
+                assert reply.json()["status"] == "succeeded", reply.text
+            return reply
 
         return self.time(route, ours, theirs, runs=runs, label=label)
 

@@ -1,4 +1,4 @@
-"""Learners, resamplers and ensembles on 30 numbers at stated sizes, with the peer given up to half a minute.
+"""Learners, resamplers and ensembles on 30 numbers at stated sizes.
 
 Name methods as arguments to run only those.
 """
@@ -11,7 +11,6 @@ from benchmarks.peers.estimators import SAMPLERS
 from benchmarks.shapes import Shape
 from tests.support import frame_of
 
-PATIENCE = 30
 LEARNERS = "cart", "random_forest", "extra_trees", "knn", "gradient_boosting", "mlp", "linear svm", "logistic"
 ENSEMBLES = "under_bagging", "balanced_random_forest", "easy_ensemble", "rusboost"
 ROWS = {
@@ -21,6 +20,11 @@ ROWS = {
     **dict.fromkeys([*ENSEMBLES, *SAMPLERS], (5000, 100_000)),
     **dict.fromkeys(["cnn", "svm_smote"], (5000,)),
 }
+
+
+def patience(ours, goal):
+    """Half a minute, or what it takes to show the goal, and at least a ratio of 3."""
+    return max(30, 1.1 * max(goal, 3) * ours)
 
 
 def first_prediction(server, label, recipe):
@@ -36,7 +40,7 @@ def main(names):
         small = [first_prediction(own.server, *case) for case in recipes.items()]
         show("1,000 rows, from submission to a first prediction", small)
         jobs = [
-            {"method": name, "rows": rows, **own.compare(name, Shape(rows, 30), lambda ours, goal: PATIENCE)}
+            {"method": name, "rows": rows, **own.compare(name, Shape(rows, 30), patience)}
             for name in names or ROWS
             for rows in ROWS[name]
         ]

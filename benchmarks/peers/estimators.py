@@ -1,4 +1,4 @@
-"""For each method that scikit-learn, imbalanced-learn or LightGBM has, their estimator with the same settings."""
+"""For each method that scikit-learn, imbalanced-learn or LightGBM has, their estimator with the nearest settings."""
 
 import numpy as np
 from imblearn import combine, ensemble, over_sampling, under_sampling
@@ -35,6 +35,7 @@ SAMPLERS = {
     "smote": over_sampling.SMOTE(),
     "borderline_smote": over_sampling.BorderlineSMOTE(),
     "adasyn": over_sampling.ADASYN(),
+    # It fits its SVM on every row, where Ballast's takes at most 10,000.
     "svm_smote": over_sampling.SVMSMOTE(),
     # At its default threshold it finds no cluster to fill, and fails.
     "kmeans_smote": over_sampling.KMeansSMOTE(cluster_balance_threshold=0.05),
@@ -57,6 +58,11 @@ MATCHING_SETTINGS = {
 """Ballast's, where they differ from its defaults: to match the peer here, or to keep the run short."""
 
 
+def _information_gains(values, labels):
+    ranges = KBinsDiscretizer(10, encode="ordinal").fit_transform(values)
+    return feature_selection.mutual_info_classif(ranges, labels, discrete_features=True)
+
+
 def estimators(values, level_counts):
     """By method. Trees take a category's codes, and blanks where they can; the others get what they need."""
     categorical, blanks = np.array(level_counts) > 0, bool(np.isnan(values).any())
@@ -77,7 +83,7 @@ def estimators(values, level_counts):
     logistic, network = LogisticRegression(max_iter=1000), MLPClassifier([16], "logistic", max_iter=30)
     booster = LGBMClassifier(learning_rate=0.05, reg_lambda=1, colsample_bytree=0.8, n_jobs=1, verbosity=-1)
     members = [("boosting", booster), ("forest", RandomForestClassifier()), ("line", scaled(logistic))]
-    best_ten = feature_selection.SelectKBest(feature_selection.mutual_info_classif, k=min(10, len(categorical)))
+    best_ten = feature_selection.SelectKBest(_information_gains, k=min(10, len(categorical)))
     return {name: scaled(sampler, GaussianNB()) for name, sampler in SAMPLERS.items()} | {
         "cart": tree,
         "c45": DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2),
