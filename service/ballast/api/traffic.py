@@ -18,7 +18,7 @@ HEADER = b"x-request-id"
 USABLE_ID = re.compile(rb"[\w.:=/+-]{1,128}")
 METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 PROBES = {"/health", "/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"}
-ROUTINE = PROBES | {"/predict", "/v2/models/{name}/infer", "/metrics"}
+ROUTINE = PROBES | {"/predict", "/v2/models/{name}/infer", "/v2/models/{name}/versions/{version}/infer", "/metrics"}
 """So frequent that a success is logged only at the level debug."""
 BUCKETS = (0.00025, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5, 30)
 
