@@ -27,6 +27,8 @@ from ballast.store.models import Models
 from ballast.store.schema import Resource
 
 EXPIRY_SECONDS = 10
+CHECKPOINT_SECONDS = 0.1
+"""Under steady writes, a commit now and then copies all of SQLite's log since the last one, while requests wait."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Service:
         watch(store.files.remove_abandoned_scratch, stopping, seconds=10)
         watch(lambda: events.expire(store), stopping, EXPIRY_SECONDS)
         watch(serving.follow_histories, stopping)
-        watch(store.checkpoint, stopping)
+        watch(store.checkpoint, stopping, CHECKPOINT_SECONDS)
         watch(lambda: tidy(store, models), stopping, EXPIRY_SECONDS)
         logbooks = Logbook(partial(events.append, store)), Logbook(score_together)
         queue = Queue(store, settings)
