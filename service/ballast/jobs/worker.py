@@ -86,7 +86,7 @@ class Slots:
         self._queue = DBOS.register_queue(
             QUEUE, worker_concurrency=own, polling_interval_sec=IDLE_POLL_SECONDS, on_conflict="never_update"
         )
-        self._queue.set_polling_interval_sec(IDLE_POLL_SECONDS)
+        self._queue.set_polling_interval_sec(IDLE_POLL_SECONDS)  # a queue that was stored earlier keeps its own
 
     def agree(self) -> None:
         fewest = min([self._own, *(worker.slots for worker in workers.alive(self._store))])
